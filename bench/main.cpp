@@ -1,0 +1,179 @@
+// Times the table's cases against this machine's floors. A row is named
+// scenario/operator/dtype/mode, and is checked against its reference before it is timed.
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <span>
+
+#include "floors.h"
+#include "table/table.h"
+
+namespace foothill::bench {
+namespace {
+
+using namespace foothill::testing;
+
+constexpr Index kKiB = 1024;
+constexpr Index kMiB = kKiB * kKiB;
+
+struct Scenario {
+  std::string_view name;
+  Index bytes;  // Read and written by one call.
+  Index width;
+  View input = View::dense;  // Of the first input, and the next of the first output.
+  View output = View::dense;
+};
+
+/// Well past the point at which the library stops using the cache, whatever that is here.
+Index beyond_cache() { return std::max(256 * kMiB, 10 * cpu::streaming_threshold()); }
+
+std::vector<Scenario> scenarios() {
+  const Index large = beyond_cache();
+  return {{"tiny", 0, 16},
+          {"small", 128 * kKiB, 2048},
+          {"cached", 8 * kMiB, 4096},
+          {"large", large, 4096},
+          {"large_odd", large, 1001, View::misaligned, View::misaligned},
+          {"large_narrow", large, 128},
+          {"cached_padded", 8 * kMiB, 1001, View::padded, View::padded},
+          {"cached_every_other", 8 * kMiB, 1024, View::every_other},
+          {"cached_transposed", 8 * kMiB, 1000, View::transposed}};
+}
+
+double bytes_in(const std::vector<TensorSpec>& specs) {
+  Index bytes = 0;
+  for (const TensorSpec& spec : specs) bytes += bytes_of(element_count(spec.shape), spec.dtype);
+  return static_cast<double>(bytes);
+}
+
+/// The case at the scenario's size, in matrices of at most 256 rows.
+Case sized_case(const Operator& op, std::size_t number, const Scenario& scenario) {
+  constexpr Index kRows = 256;
+  if (scenario.bytes == 0) return op.cases({2, scenario.width})[number];
+  const Case matrix = op.cases({1, kRows, scenario.width})[number];
+  const auto rows = static_cast<Index>(static_cast<double>(scenario.bytes * kRows) /
+                                       (bytes_in(matrix.inputs) + bytes_in(matrix.outputs)));
+  return op.cases({std::max<Index>((rows + kRows / 2) / kRows, 1),
+                   std::clamp<Index>(rows, 1, kRows), scenario.width})[number];
+}
+
+std::span<std::byte> scratch(Index bytes) {
+  static const Index capacity = 2 * beyond_cache();
+  static const std::shared_ptr<std::byte> memory = [] {
+    auto fresh = device_memory(capacity);
+    std::fill_n(fresh.get(), capacity, std::byte{1});
+    return fresh;
+  }();
+  return {memory.get(), static_cast<std::size_t>(std::min(bytes, capacity))};
+}
+
+void time_row(benchmark::State& state, const Operator& op, std::size_t number,
+              const Scenario& scenario) {
+  const Case call = sized_case(op, number, scenario);
+  Random random(number);
+  const auto view_of = [&](std::size_t i) {
+    return i == 0 ? scenario.input : (i == call.inputs.size() ? scenario.output : View::dense);
+  };
+  const Arrays arrays = make_arrays(call, random, view_of, Memory::device);
+  const BoundCall bound(call, arrays);
+  bound.run();
+  call.verify(arrays, scenario.bytes > kMiB ? 997 : 1);
+
+  double seconds = 0;
+  for ([[maybe_unused]] const auto once : state) {
+    seconds = seconds_per_call([&] { bound.run(); });
+    state.SetIterationTime(seconds);
+  }
+  if (scenario.bytes == 0) {
+    const Plan plan = bound.plan();
+    const double run_only = seconds_per_call([&] { bound.run(plan); });
+    state.counters["planned_us"] = run_only * 1e6;
+    if (call.aclnn.first) {
+      state.counters["aclnn_adds_us"] =
+          (seconds_per_call([&] { require_success(bound.run_aclnn()); }) - run_only) * 1e6;
+    }
+    return;
+  }
+  const double written = bytes_in(call.outputs);
+  double read = bytes_in(call.inputs);
+  const auto working_set = static_cast<Index>(read + written);
+  // A set that no cache holds has to be read twice.
+  if (bytes_of(call.elements_per_set, call.inputs[0].dtype) > beyond_cache() / 4) read *= 2;
+  state.counters["GB/s"] = (read + written) / seconds / 1e9;
+  state.counters["floor%"] =
+      100 * measure_bandwidths(scratch(working_set)).floor_seconds(read, written) / seconds;
+  if (call.aclnn.first && scenario.name == "small") {
+    state.counters["aclnn_us"] =
+        seconds_per_call([&] { require_success(bound.run_aclnn()); }) * 1e6;
+  }
+}
+
+void describe_machine() {
+  benchmark::AddCustomContext("simd", std::string(cpu::simd_target()));
+  benchmark::AddCustomContext("threads", std::to_string(cpu::num_threads()));
+  benchmark::AddCustomContext("fma peak", fmt::format("{:.0f} GFLOP/s", measure_fma_peak() / 1e9));
+  for (const Index bytes : {8 * kMiB, beyond_cache()}) {
+    const auto [read, write, copy] = measure_bandwidths(scratch(bytes));
+    benchmark::AddCustomContext(fmt::format("bandwidth at {} MiB", bytes / kMiB),
+                                fmt::format("read {:.1f}, write {:.1f}, copy {:.1f} GB/s",
+                                            read / 1e9, write / 1e9, copy / 1e9));
+  }
+}
+
+void register_rows() {
+  for (const Scenario& scenario : scenarios()) {
+    for (const Operator& op : operators()) {
+      const std::vector<Case> cases = op.cases({2, scenario.width});
+      for (std::size_t number = 0; number < cases.size(); ++number) {
+        const std::string name =
+            fmt::format("{}/{}/{}", scenario.name, op.name, cases[number].label);
+        // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps the row.
+        benchmark::RegisterBenchmark(
+            name.c_str(),
+            [=, &op](benchmark::State& state) { time_row(state, op, number, scenario); })
+            ->UseManualTime()
+            ->Iterations(1)
+            ->Unit(benchmark::kMicrosecond);
+      }
+    }
+  }
+}
+
+/// One short line per row.
+class Lines : public benchmark::BenchmarkReporter {
+  bool ReportContext(const Context& context) override {
+    PrintBasicContext(&GetOutputStream(), context);
+    return true;
+  }
+
+  void ReportRuns(const std::vector<Run>& runs) override {
+    for (const Run& run : runs) {
+      GetOutputStream() << fmt::format("{:<66}{:>10.2f} us", run.run_name.function_name,
+                                       run.GetAdjustedRealTime());
+      for (const auto& [name, counter] : run.counters)
+        GetOutputStream() << fmt::format("  {} {:6.2f}", name, counter.value);
+      GetOutputStream() << '\n' << std::flush;
+    }
+  }
+};
+
+}  // namespace
+}  // namespace foothill::bench
+
+int main(int argc, char** argv) try {
+  benchmark::Initialize(&argc, argv);
+  constexpr std::string_view kSimd = "--simd=";
+  if (argc == 2 && std::string_view(argv[1]).starts_with(kSimd)) {
+    foothill::cpu::set_simd_target(argv[--argc] + kSimd.size());
+  }
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
+  foothill::bench::describe_machine();
+  foothill::bench::register_rows();
+  foothill::bench::Lines lines;
+  return benchmark::RunSpecifiedBenchmarks(&lines) > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+} catch (const std::exception& error) {
+  fmt::print(stderr, "{}\n", error.what());
+  return EXIT_FAILURE;
+}

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "acl_base.h"
+#include "acl_op.h"
+#include "acl_rt.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* configPath is null or a JSON file, whose settings have no effect here. */
+ACL_FUNC_VISIBILITY aclError aclInit(const char* configPath);
+ACL_FUNC_VISIBILITY aclError aclFinalize(void);
+
+#ifdef __cplusplus
+}
+#endif

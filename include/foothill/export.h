@@ -1,0 +1,3 @@
+#pragma once
+
+#define FOOTHILL_API __attribute__((visibility("default")))

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "foothill/cpu.h"
+#include "foothill/dynamic_quant.h"
+#include "foothill/error.h"
+#include "foothill/geglu.h"
+#include "foothill/leaky_relu.h"
+#include "foothill/space_to_batch.h"

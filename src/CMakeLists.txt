@@ -1,0 +1,31 @@
+# A shared library made of every source in some folders.
+function(foothill_library name)
+  list(TRANSFORM ARGN APPEND "/*.cpp")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${ARGN})
+  add_library(${name} SHARED ${sources})
+  add_library(foothill::${name} ALIAS ${name})
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE fmt::fmt Threads::Threads)
+  # Never unloaded: fork handlers and OpenMP's threads outlive a dlclose.
+  target_link_options(${name} PRIVATE "LINKER:--exclude-libs,ALL" "LINKER:-z,nodelete")
+endfunction()
+
+foothill_library(foothill core cpu ops)
+set_target_properties(foothill PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+target_compile_features(foothill PUBLIC cxx_std_20)
+target_include_directories(foothill PUBLIC
+  "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)
+target_link_libraries(foothill PRIVATE foothill_simd OpenMP::OpenMP_CXX)
+
+foothill_library(ascendcl acl/runtime)
+foreach(folder "" /aclnn /aclnnop)
+  target_include_directories(ascendcl PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include/ascend${folder}>" $<INSTALL_INTERFACE:include${folder}>)
+endforeach()
+target_link_libraries(ascendcl PRIVATE foothill)
+
+foothill_library(nnopbase acl/descriptors)
+target_link_libraries(nnopbase PUBLIC ascendcl PRIVATE foothill)
+
+foothill_library(opapi aclnn)
+target_link_libraries(opapi PUBLIC nnopbase PRIVATE foothill)

@@ -1,0 +1,212 @@
+#include "acl/descriptors/executor.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "acl/runtime/allocation.h"
+
+namespace foothill::acl {
+namespace {
+
+/// Adds without pointer arithmetic, since the sum has not been checked yet.
+void* offset_by(void* base, std::int64_t bytes) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(base) +
+                                 static_cast<std::uintptr_t>(bytes));
+}
+
+class Addresses {
+ public:
+  explicit Addresses(const Executor& executor)
+      : input_count_(executor.input_count), count_(executor.count) {
+    for (std::size_t i = 0; i < count_; ++i) {
+      const Binding& binding = executor.bindings[i];
+      all_[i] = binding.data == nullptr ? nullptr : offset_by(binding.data, binding.offset_bytes);
+    }
+  }
+
+  void* operator[](std::size_t i) const { return all_[i]; }
+  Plan::Inputs inputs() const { return {all_.data(), input_count_}; }
+  Plan::Outputs outputs() const {
+    return std::span(all_).subspan(input_count_, count_ - input_count_);
+  }
+
+ private:
+  std::array<void*, Executor::kMaxTensors> all_{};
+  std::size_t input_count_;
+  std::size_t count_;
+};
+
+Executor& executor_of(const aclOpExecutor* handle) {
+  return descriptor<Executor>(handle, "executor", ACLNN_ERR_INNER_NULLPTR);
+}
+
+/// The memory of one launch: checked, and kept mapped even if another thread frees it meanwhile.
+class Memory {
+ public:
+  Memory(const Executor& executor, const Addresses& addresses, std::span<std::byte> workspace,
+         const Stream& stream) {
+    std::array<Access, Executor::kMaxTensors> accesses{};
+    for (std::size_t i = 0; i < executor.count; ++i) {
+      const Binding& binding = executor.bindings[i];
+      const Extent extent = executor.plan.extent(i);
+      if (extent.empty()) continue;
+      if (binding.data == nullptr) {
+        throw Failure(ACLNN_ERR_PARAM_NULLPTR, "the address of {} is null, but is required",
+                      binding.argument);
+      }
+      accesses[i] = {executor.entry, binding.argument, offset_by(addresses[i], extent.begin),
+                     static_cast<std::size_t>(extent.end - extent.begin)};
+      tensors_[i] = device_allocation(binding.data, accesses[i], ACLNN_ERR_PARAM_INVALID);
+    }
+    if (const std::size_t needed = executor.plan.workspace_bytes(); needed > 0) {
+      if (workspace.size() < needed) {
+        throw Failure(ACLNN_ERR_PARAM_INVALID,
+                      "workspaceSize is {}, but the first phase asked for {}", workspace.size(),
+                      needed);
+      }
+      required(workspace.data(), "workspace", ACLNN_ERR_PARAM_NULLPTR);
+      workspace_ = device_allocation(workspace.data(),
+                                     {executor.entry, "workspace", workspace.data(), needed},
+                                     ACLNN_ERR_PARAM_INVALID);
+    }
+    ++stream.timeline()->launched;
+    for (std::size_t i = executor.input_count; i < executor.count; ++i) {
+      if (tensors_[i]) tensors_[i]->note_write(accesses[i], stream);
+    }
+  }
+
+ private:
+  std::array<std::shared_ptr<Allocation>, Executor::kMaxTensors> tensors_;
+  std::shared_ptr<Allocation> workspace_;
+};
+
+enum class Among : std::uint8_t { inputs, outputs, all };
+
+void rebind(aclOpExecutor* handle, Among among, std::size_t index, const aclTensor* tensor,
+            void* address) {
+  const Lock lock;
+  Executor& executor = executor_of(handle);
+  auto& fields = descriptor<TensorDescriptor>(tensor, "tensor", ACLNN_ERR_INNER_NULLPTR);
+  const auto all = std::span(executor.bindings).first(executor.count);
+  const auto inputs = all.first(executor.input_count);
+  const auto side =
+      among == Among::all ? all : (among == Among::inputs ? inputs : all.subspan(inputs.size()));
+
+  // Working programs pass the first phase's descriptor, and may have the index wrong.
+  const aclTensor* original = tensor;
+  Binding* numbered = nullptr;
+  std::size_t arguments = 0;
+  for (Binding& binding : side) {
+    if (binding.is_argument && arguments++ == index) numbered = &binding;
+  }
+  if (std::ranges::count(all, tensor, &Binding::descriptor) == 0 || index >= arguments) {
+    if (numbered == nullptr)
+      throw Failure(ACLNN_ERR_PARAM_INVALID, "index is {}, but must be below {}", index, arguments);
+    if (numbered->descriptor == nullptr) {
+      throw Failure(ACLNN_ERR_PARAM_INVALID,
+                    "index {} is {}, which was null in the first phase and so has no address",
+                    index, numbered->argument);
+    }
+    original = numbered->descriptor;
+  }
+  for (Binding& binding : all) {
+    if (binding.descriptor == original) binding.data = address;
+  }
+  fields.data = address;
+}
+
+void rebind_member(aclOpExecutor* handle, std::size_t member, const aclTensorList* list,
+                   void* address) {
+  const Lock lock;
+  const Executor& executor = executor_of(handle);
+  const auto& members = descriptor<TensorList>(list, "tensors", ACLNN_ERR_INNER_NULLPTR).values;
+  if (member >= members.size()) {
+    throw Failure(ACLNN_ERR_PARAM_INVALID, "relativeIndex is {}, but must be below {}", member,
+                  members.size());
+  }
+  if (members[member] == nullptr ||
+      std::ranges::count(executor.bindings, members[member], &Binding::descriptor) == 0) {
+    throw Failure(ACLNN_ERR_PARAM_INVALID,
+                  "tensors[{}] is not a tensor that the first phase of {} was given", member,
+                  executor.entry);
+  }
+  rebind(handle, Among::all, 0, members[member], address);
+}
+
+}  // namespace
+
+const HandleType Executor::kType{"aclOpExecutor", ACLNN_ERR_PARAM_INVALID,
+                                 "it is spent or destroyed. A launch frees its executor unless "
+                                 "aclSetAclOpExecutorRepeatable was called"};
+
+void Executor::check_addresses() const {
+  for (std::size_t i = 0; i < count; ++i) {
+    if (bindings[i].data == nullptr && !plan.extent(i).empty()) return;
+  }
+  const Addresses addresses(*this);
+  plan.check(addresses.inputs(), addresses.outputs());
+}
+
+aclnnStatus launch(const char* entry, void* workspace, std::uint64_t workspace_size,
+                   aclOpExecutor* executor, aclrtStream stream) noexcept {
+  return guarded(entry, [&] {
+    if (executor == nullptr)
+      throw Failure(ACLNN_ERR_PARAM_NULLPTR, "executor is null, but is required");
+    const std::shared_ptr<Stream> queue = stream_of(stream);
+    const auto turn = queue->take_turn();
+    const std::span scratch(static_cast<std::byte*>(workspace), workspace_size);
+
+    std::optional<Lock> lock(std::in_place);
+    const auto live = share<Executor>(executor, "executor");
+    if (live->entry != entry) {
+      throw Failure(ACLNN_ERR_PARAM_INVALID,
+                    "executor comes from {}GetWorkspaceSize, but must come from {}GetWorkspaceSize",
+                    live->entry, entry);
+    }
+    if (!live->repeatable) remove_handle(executor);
+    const Addresses addresses(*live);
+    const Memory memory(*live, addresses, scratch, *queue);
+    lock.reset();
+
+    live->plan.run(addresses.inputs(), addresses.outputs(), scratch);
+  });
+}
+
+}  // namespace foothill::acl
+
+using namespace foothill::acl;
+
+aclnnStatus aclSetAclOpExecutorRepeatable(aclOpExecutor* executor) {
+  return guarded(__func__, [&] {
+    const Lock lock;
+    executor_of(executor).repeatable = true;
+  });
+}
+
+aclnnStatus aclDestroyAclOpExecutor(aclOpExecutor* executor) {
+  return guarded(__func__, [&] {
+    const Lock lock;
+    executor_of(executor);
+    remove_handle(executor);
+  });
+}
+
+// Each of these calls has a twin whose name starts with a capital.
+#define FOOTHILL_REBINDING(prefix, Which, among)                                                 \
+  aclnnStatus prefix##Set##Which##Addr(aclOpExecutor* executor, size_t index, aclTensor* tensor, \
+                                       void* addr) {                                             \
+    return guarded(__func__, [&] { rebind(executor, among, index, tensor, addr); });             \
+  }                                                                                              \
+  aclnnStatus prefix##SetDynamic##Which##Addr(aclOpExecutor* executor, size_t /*irIndex*/,       \
+                                              size_t relativeIndex, aclTensorList* tensors,      \
+                                              void* addr) {                                      \
+    return guarded(__func__, [&] { rebind_member(executor, relativeIndex, tensors, addr); });    \
+  }
+
+FOOTHILL_REBINDING(acl, InputTensor, Among::inputs)
+FOOTHILL_REBINDING(Acl, InputTensor, Among::inputs)
+FOOTHILL_REBINDING(acl, OutputTensor, Among::outputs)
+FOOTHILL_REBINDING(Acl, OutputTensor, Among::outputs)
+FOOTHILL_REBINDING(acl, Tensor, Among::all)
+FOOTHILL_REBINDING(Acl, Tensor, Among::all)

@@ -1,0 +1,166 @@
+#include "aclnn/adapter.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+#include <string>
+
+#include "acl/runtime/dtypes.h"
+#include "aclnn/chip_limits.h"
+
+namespace foothill::aclnn {
+namespace {
+
+using acl::Failure;
+
+constexpr std::string_view kFirstPhaseSuffix = "GetWorkspaceSize";
+
+bool is_plain(aclFormat format) {
+  constexpr std::array kPlain{ACL_FORMAT_ND,    ACL_FORMAT_NCHW,  ACL_FORMAT_NHWC, ACL_FORMAT_HWCN,
+                              ACL_FORMAT_NDHWC, ACL_FORMAT_NCDHW, ACL_FORMAT_NC,   ACL_FORMAT_NCL};
+  return std::ranges::find(kPlain, format) != kPlain.end();
+}
+
+Layout to_layout(const acl::TensorFields& tensor, std::string_view name) {
+  const DType dtype = acl::to_dtype(tensor.dtype);
+  if (dtype == DType::none) {
+    throw Failure(ACLNN_ERR_PARAM_INVALID,
+                  "{} has aclDataType {}, but must have one that the operator takes", name,
+                  static_cast<int>(tensor.dtype));
+  }
+  if (!is_plain(tensor.format)) {
+    throw Failure(ACLNN_ERR_PARAM_INVALID,
+                  "{} has aclFormat {}, but must have ND or another untiled one", name,
+                  static_cast<int>(tensor.format));
+  }
+  if (tensor.shape.size() > kMaxRank) {
+    throw Failure(ACLNN_ERR_PARAM_INVALID, "{} has rank {}, but may have at most {}", name,
+                  tensor.shape.size(), kMaxRank);
+  }
+  return {dtype, Shape(tensor.shape), Strides(tensor.strides)};
+}
+
+std::int64_t offset_in_bytes(std::int64_t offset, DType dtype, std::string_view name) {
+  if (offset < 0 || offset > std::int64_t{1} << 52 || offset * bits(dtype) % 8 != 0) {
+    throw Failure(ACLNN_ERR_PARAM_INVALID,
+                  "{} has offset {}, but must have one of 0 to 2^52 that starts a byte", name,
+                  offset);
+  }
+  return offset * bits(dtype) / 8;
+}
+
+template <class T>
+T read(const acl::Scalar& scalar) {
+  T value{};
+  std::memcpy(&value, scalar.bytes.data(), sizeof value);
+  return value;
+}
+
+float widen_f16(aclFloat16 half) {
+  const float finite = aclFloat16ToFloat(half);
+  if (std::abs(finite) < 65536) return finite;
+  return finite * (std::abs(finite) == 65536 ? std::numeric_limits<float>::infinity()
+                                             : std::numeric_limits<float>::quiet_NaN());
+}
+
+template <class Visit>
+void for_each_tensor(const Signature& signature, const Visit& visit) {
+  std::size_t i = 0;
+  for (const TensorArgument& argument : signature.inputs) visit(argument, i++);
+  for (const TensorArgument& argument : signature.outputs) visit(argument, i++);
+}
+
+}  // namespace
+
+FirstPhase::FirstPhase(std::string_view function, const Signature& signature,
+                       std::uint64_t* workspace_size, aclOpExecutor** executor)
+    : entry_(function.substr(0, function.size() - kFirstPhaseSuffix.size())),
+      signature_(signature),
+      workspace_size_(workspace_size),
+      executor_(executor) {
+  const auto refuse_null = [](const void* pointer, std::string_view name) {
+    if (pointer == nullptr)
+      throw Failure(ACLNN_ERR_PARAM_NULLPTR, "{} is null, but is required", name);
+  };
+  for_each_tensor(signature, [&](const TensorArgument& argument, std::size_t) {
+    if (!argument.name.empty() && argument.need == Need::required)
+      refuse_null(argument.handle, argument.name);
+  });
+  for (const auto& [name, pointer] : signature.others) refuse_null(pointer, name);
+  refuse_null(workspace_size, "workspaceSize");
+  refuse_null(executor, "executor");
+
+  for_each_tensor(signature, [&](const TensorArgument& argument, std::size_t i) {
+    bindings_[i] = {.argument = argument.name,
+                    .descriptor = argument.handle,
+                    .is_argument = !argument.name.empty()};
+    if (argument.handle == nullptr) return;
+    const auto& tensor = acl::lookup<acl::TensorDescriptor>(argument.handle, argument.name);
+    layouts_[i] = to_layout(tensor, argument.name);
+    bindings_[i].data = tensor.data;
+    bindings_[i].offset_bytes = offset_in_bytes(tensor.offset, layouts_[i].dtype, argument.name);
+  });
+}
+
+void FirstPhase::finish(Plan plan) const {
+  const std::uint64_t workspace_bytes = plan.workspace_bytes();
+  auto executor = std::make_shared<acl::Executor>(entry_, std::move(plan));
+  executor->bindings = bindings_;
+  executor->input_count = signature_.inputs.size();
+  executor->count = signature_.inputs.size() + signature_.outputs.size();
+  executor->check_addresses();
+  warn_of_chip_limits(entry_, layouts_);
+  *executor_ = static_cast<aclOpExecutor*>(acl::add_handle(std::move(executor)));
+  *workspace_size_ = workspace_bytes;
+}
+
+void FirstPhase::explain(const Error& error) const {
+  const std::string_view message = error.what();
+  std::vector<std::string> key;
+  for_each_tensor(signature_, [&](const TensorArgument& argument, std::size_t) {
+    if (argument.core_name.empty()) return;
+    for (const char* const after : {" ", "["}) {
+      if (message.find(fmt::format(" {}{}", argument.core_name, after)) == std::string_view::npos)
+        continue;
+      key.push_back(fmt::format("{} is the argument {}", argument.core_name, argument.name));
+      return;
+    }
+  });
+  if (key.empty()) throw error;
+  throw Error(error.kind(), fmt::format("{}; {}", message, fmt::join(key, ", ")));
+}
+
+float to_float(const aclScalar* scalar, std::string_view argument) {
+  const auto& value = acl::lookup<acl::Scalar>(scalar, argument);
+  switch (value.dtype) {
+    case ACL_FLOAT: return read<float>(value);
+    case ACL_DOUBLE: return static_cast<float>(read<double>(value));
+    case ACL_FLOAT16: return widen_f16(read<aclFloat16>(value));
+    case ACL_BF16: return std::bit_cast<float>(std::uint32_t{read<std::uint16_t>(value)} << 16);
+    case ACL_BOOL: return read<std::uint8_t>(value) != 0 ? 1 : 0;
+    case ACL_INT8: return read<std::int8_t>(value);
+    case ACL_INT16: return read<std::int16_t>(value);
+    case ACL_INT32: return static_cast<float>(read<std::int32_t>(value));
+    case ACL_INT64: return static_cast<float>(read<std::int64_t>(value));
+    // The bytes beyond a narrow value are zero.
+    case ACL_UINT8:
+    case ACL_UINT16:
+    case ACL_UINT32:
+    case ACL_UINT64: return static_cast<float>(read<std::uint64_t>(value));
+    default:
+      throw Failure(
+          ACLNN_ERR_PARAM_INVALID,
+          "{} has aclDataType {}, but must be a float of 16 bits or more, an integer or a bool",
+          argument, static_cast<int>(value.dtype));
+  }
+}
+
+const std::vector<std::int64_t>& to_ints(const aclIntArray* array, std::string_view argument) {
+  return acl::lookup<acl::IntArray>(array, argument).values;
+}
+
+}  // namespace foothill::aclnn

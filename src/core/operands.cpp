@@ -1,0 +1,135 @@
+#include "core/operands.h"
+
+#include <algorithm>
+#include <cstdint>
+
+#include "core/overlap.h"
+
+namespace foothill {
+namespace {
+
+constexpr Index kMaxReach = Index{1} << 52;
+
+void expect_whole_bytes(const Contract& op, std::string_view name, const Layout& layout) {
+  const int last = layout.shape.rank() - 1;
+  bool whole = layout.strides[last] == 1;
+  for (int axis = 0; axis < last; ++axis) {
+    whole = whole && (layout.shape[axis] == 1 || layout.strides[axis] % 2 == 0);
+  }
+  if (!whole) {
+    op.refuse("{} is {} with strides {}, but the last stride of i4 must be 1 and the others even",
+              name, to_string(layout), to_string(layout.strides));
+  }
+}
+
+Extent measure(const Contract& op, std::string_view name, const Layout& layout) {
+  if (!layout.present()) return {};
+  if (!layout.shape.has_rank() || std::ranges::count(layout.shape, kUnknown) > 0) {
+    op.refuse("{} is {}, but only shape inference takes unknown or negative lengths", name,
+              to_string(layout));
+  }
+  if (layout.strides.rank() != layout.shape.rank()) {
+    op.refuse("{} is {} with strides {}, but must have one stride per axis", name,
+              to_string(layout), to_string(layout.strides));
+  }
+  if (element_count(layout.shape) == 0) return {};
+  if (layout.dtype == DType::i4) expect_whole_bytes(op, name, layout);
+
+  Index first = 0;
+  Index last = 0;
+  for (int axis = 0; axis < layout.shape.rank(); ++axis) {
+    const auto reach = checked_multiply(layout.shape[axis] - 1, layout.strides[axis]);
+    if (!reach || *reach > kMaxReach - (last - first) || *reach < (last - first) - kMaxReach) {
+      op.refuse("{} is {} with strides {}, but may span at most 2^52 elements", name,
+                to_string(layout), to_string(layout.strides));
+    }
+    (*reach < 0 ? first : last) += *reach;
+  }
+  return {bytes_of(first, layout.dtype), bytes_of(last + 1, layout.dtype)};
+}
+
+/// Whether the two visit the same bytes in the same order, given one address.
+bool coincide(const Layout& a, const Layout& b) {
+  if (bits(a.dtype) != bits(b.dtype) || element_count(a.shape) != element_count(b.shape)) {
+    return false;
+  }
+  // Broadcasting may have given one of them leading axes of length 1.
+  for (int i = a.shape.rank() - 1, j = b.shape.rank() - 1; i >= 0 && j >= 0; --i, --j) {
+    if (a.shape[i] != b.shape[j] || (a.shape[i] > 1 && a.strides[i] != b.strides[j])) return false;
+  }
+  return true;
+}
+
+std::string_view describe(Overlap found) {
+  return found == Overlap::yes ? "shares memory with" : "is too entangled to be told apart from";
+}
+
+}  // namespace
+
+Operands::Operands(Contract contract, std::initializer_list<Named> inputs,
+                   std::initializer_list<Named> outputs, InPlace in_place)
+    : contract_(contract), input_count_(inputs.size()), in_place_(in_place) {
+  operands_.reserve(inputs.size() + outputs.size());
+  for (const auto& [name, layout] : inputs) {
+    operands_.push_back({name, layout, measure(contract, name, layout)});
+  }
+  for (const auto& [name, layout] : outputs) {
+    operands_.push_back({name, layout, measure(contract, name, layout)});
+    if (operands_.back().extent.empty()) continue;
+    if (const Overlap found = self_overlap(layout); found != Overlap::no) {
+      contract.refuse("{} {} itself, but an output's elements must be distinct ({}, strides {})",
+                      name, describe(found), to_string(layout), to_string(layout.strides));
+    }
+  }
+}
+
+bool Operands::writes_nothing() const {
+  return std::ranges::all_of(std::span(operands_).subspan(input_count_),
+                             [](const Operand& output) { return output.extent.empty(); });
+}
+
+void Operands::check(Plan::Inputs inputs, Plan::Outputs outputs) const {
+  if (inputs.size() != input_count_ || inputs.size() + outputs.size() != operands_.size()) {
+    contract_.refuse("{} input and {} output addresses were given, but the plan takes {} and {}",
+                     inputs.size(), outputs.size(), input_count_, operands_.size() - input_count_);
+  }
+  const auto address = [&](std::size_t i) {
+    return reinterpret_cast<std::uintptr_t>(i < input_count_ ? inputs[i]
+                                                             : outputs[i - input_count_]);
+  };
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    const Operand& operand = operands_[i];
+    if (operand.extent.empty()) continue;
+    if (address(i) == 0) {
+      contract_.refuse(Error::Kind::missing, "{} is {}, but its address is null", operand.name,
+                       to_string(operand.layout));
+    }
+    const auto alignment = std::max(1U, bits(real_dtype(operand.layout.dtype)) / 8U);
+    if ((address(i) & (alignment - 1)) != 0) {
+      contract_.refuse("{} is {} at {:#x}, but its address must be a multiple of {}", operand.name,
+                       to_string(operand.layout), address(i), alignment);
+    }
+    if (i < input_count_) continue;
+    for (std::size_t j = 0; j < i; ++j) {
+      check_apart(operand, operands_[j], static_cast<Index>(address(j) - address(i)),
+                  j < input_count_ && in_place_ == InPlace::allowed);
+    }
+  }
+}
+
+void Operands::check_apart(const Operand& output, const Operand& other, Index distance,
+                           bool may_coincide) const {
+  if (other.extent.empty() || distance >= output.extent.end - other.extent.begin ||
+      distance <= output.extent.begin - other.extent.end) {
+    return;
+  }
+  if (may_coincide && distance == 0 && coincide(output.layout, other.layout)) return;
+  if (const Overlap found = overlap(output.layout, other.layout, distance); found != Overlap::no) {
+    contract_.refuse(
+        "{0} {1} {2}, but must be apart from it{3} ({0} is {4}; {2} is {5}, {6} bytes on)",
+        output.name, describe(found), other.name, may_coincide ? " or exactly the same view" : "",
+        to_string(output.layout), to_string(other.layout), distance);
+  }
+}
+
+}  // namespace foothill

@@ -1,0 +1,91 @@
+#include "cpu/convert.h"
+
+#include "core/visit.h"
+#include "cpu/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/convert.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/bytes-inl.h"
+#include "cpu/floats-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace foothill::HWY_NAMESPACE {
+namespace {
+
+using HalfOfFloats = hn::Half<Tag<float>>;
+
+/// Rounding to odd leaves a trace of all that was dropped, so that a second rounding, to a 16-bit
+/// float, gives what a single one would.
+HWY_INLINE Vector<double> round_to_odd_f32(Vector<double> x) {
+  const auto dropped = splat<std::uint64_t>((std::uint64_t{1} << 29) - 1);
+  const auto bits = as<std::uint64_t>(x);
+  return as<double>(hn::AndNot(dropped, hn::Or(bits, hn::Add(hn::And(bits, dropped), dropped))));
+}
+
+template <DType To, DType From>
+HWY_INLINE void convert_block(std::byte* destination, const std::byte* source) {
+  if constexpr (From == DType::f64) {
+    const auto half = [source](Index i) FOOTHILL_LAMBDA {
+      const auto wide = load_vector(Tag<double>(), source + i * kVectorBytes);
+      return hn::DemoteTo(HalfOfFloats(), To == DType::f32 ? wide : round_to_odd_f32(wide));
+    };
+    const auto quarter = [&](Index i) FOOTHILL_LAMBDA {
+      return hn::Combine(Tag<float>(), half(2 * i + 1), half(2 * i));
+    };
+    store_floats<To>({quarter(0), quarter(1), quarter(2), quarter(3)}, destination);
+  } else if constexpr (To == DType::f64) {
+    const Floats x = load_floats<From>(source);
+    for (const Vector<float> quarter : {x.a, x.b, x.c, x.d}) {
+      store_vector(hn::PromoteTo(Tag<double>(), hn::LowerHalf(HalfOfFloats(), quarter)),
+                   destination);
+      store_vector(hn::PromoteTo(Tag<double>(), hn::UpperHalf(HalfOfFloats(), quarter)),
+                   destination + kVectorBytes);
+      destination += 2 * kVectorBytes;
+    }
+  } else {
+    store_floats<To>(load_floats<From>(source), destination);
+  }
+}
+
+template <DType To, DType From>
+void convert_run(std::byte* destination, const std::byte* source, Index count) {
+  if constexpr (To != From) {
+    std::array<std::byte, Floats::kLength * sizeof(double)> last_in{};
+    std::array<std::byte, Floats::kLength * sizeof(double)> last_out;
+    for (Index done = 0; done < count; done += Floats::kLength) {
+      const std::byte* const in = source + bytes_of(done, From);
+      std::byte* const out = destination + bytes_of(done, To);
+      const bool whole = count - done >= Floats::kLength;
+      if (!whole) std::copy_n(in, bytes_of(count - done, From), last_in.begin());
+      convert_block<To, From>(whole ? out : last_out.data(), whole ? in : last_in.data());
+      if (!whole) std::copy_n(last_out.begin(), bytes_of(count - done, To), out);
+    }
+  }
+}
+
+}  // namespace
+
+void convert(std::byte* destination, DType to, const std::byte* source, DType from, Index count) {
+  const auto run = visit_real(to, [from]<DType To>() {
+    return visit_real(from, []<DType From>() { return &convert_run<To, From>; });
+  });
+  run(destination, source, count);
+}
+
+}  // namespace foothill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace foothill {
+
+HWY_EXPORT(convert);
+
+void cpu::convert(std::byte* destination, DType to, const std::byte* source, DType from,
+                  Index count) {
+  HWY_DYNAMIC_DISPATCH(convert)(destination, to, source, from, count);
+}
+
+}  // namespace foothill
+#endif

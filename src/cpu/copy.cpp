@@ -1,0 +1,145 @@
+#include "cpu/copy.h"
+
+#include <cstdlib>
+#include <utility>
+
+#include "cpu/targets.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cpu/copy.cpp"
+#include <hwy/foreach_target.h>
+
+#include "cpu/bytes-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace foothill::HWY_NAMESPACE {
+namespace {
+
+using Destination = cpu::Grid<std::byte>;
+using Source = cpu::Grid<const std::byte>;
+using cpu::TileSize;
+
+template <class Byte>
+cpu::Grid<Byte> from(cpu::Grid<Byte> grid, Index row, Index column) {
+  grid.data += row * grid.row_stride + column * grid.column_stride;
+  return grid;
+}
+
+template <class Byte>
+cpu::Grid<Byte> transposed(cpu::Grid<Byte> grid) {
+  return {grid.data, grid.column_stride, grid.row_stride};
+}
+
+HWY_NOINLINE void copy_elements(Destination to, Source source, TileSize size, Index width) {
+  if (size.columns < 4 && size.rows > size.columns) {
+    to = transposed(to);
+    source = transposed(source);
+    std::swap(size.rows, size.columns);
+  }
+  with_copier(width, [=](const auto& copy) FOOTHILL_LAMBDA {
+    for (Index row = 0; row < size.rows; ++row) {
+#pragma GCC unroll 4
+      for (Index column = 0; column < size.columns; ++column) {
+        copy(from(to, row, column).data, from(source, row, column).data);
+      }
+    }
+  });
+}
+
+/// Each row of the source is one element, repeated.
+template <class Lane>
+void fill_rows(Destination to, Source source, TileSize size) {
+  const Index bytes = size.columns * Index{sizeof(Lane)};
+  for (Index row = 0; row < size.rows; ++row) {
+    Lane value = 0;
+    std::memcpy(&value, from(source, row, 0).data, sizeof value);
+    std::byte* const start = from(to, row, 0).data;
+    for (Index at = 0; at < bytes - kVectorBytes; at += kVectorBytes) {
+      store_vector(splat<Lane>(value), start + at);
+    }
+    store_vector(splat<Lane>(value), start + bytes - kVectorBytes);
+  }
+}
+
+/// Transposes a square whose sides are 16 bytes. Each round of interleaving moves one bit of an
+/// element's row number into its column number.
+template <class Lane>
+HWY_INLINE void transpose_square(Destination to, Source source) {
+  const hn::Full128<Lane> tag;
+  constexpr int kSide = 16 / sizeof(Lane);
+  hn::Vec<decltype(tag)> rows[kSide];  // NOLINT(*-avoid-c-arrays)
+  hn::Vec<decltype(tag)> next[kSide];  // NOLINT(*-avoid-c-arrays)
+  for (int i = 0; i < kSide; ++i) rows[i] = load_vector(tag, from(source, 0, i).data);
+  for (int moved = 1; moved < kSide; moved *= 2) {
+    for (Index i = 0; i < kSide / 2; ++i) {
+      next[2 * i] = hn::InterleaveLower(tag, rows[i], rows[i + kSide / 2]);
+      next[2 * i + 1] = hn::InterleaveUpper(tag, rows[i], rows[i + kSide / 2]);
+    }
+    for (int i = 0; i < kSide; ++i) rows[i] = next[i];
+  }
+  for (int i = 0; i < kSide; ++i) store_vector(rows[i], from(to, i, 0).data);
+}
+
+/// The destination is dense along its rows, and the source down its columns.
+template <class Lane>
+void transpose(Destination to, Source source, TileSize size) {
+  constexpr Index kSide = 16 / sizeof(Lane);
+  // The last square of each direction steps back to end at the edge.
+  for (Index column = 0; column < size.columns; column += kSide) {
+    for (Index row = 0; row < size.rows; row += kSide) {
+      const Index r = HWY_MIN(row, size.rows - kSide);
+      const Index c = HWY_MIN(column, size.columns - kSide);
+      transpose_square<Lane>(from(to, r, c), from(source, r, c));
+    }
+  }
+}
+
+template <class Lane>
+void copy_lanes(Destination to, Source source, TileSize size) {
+  constexpr Index kWidth = sizeof(Lane);
+  if (to.column_stride == kWidth) {
+    if (source.column_stride == 0 && size.columns * kWidth >= kVectorBytes) {
+      return fill_rows<Lane>(to, source, size);
+    }
+    if (source.row_stride == kWidth && HWY_MIN(size.rows, size.columns) * kWidth >= 16) {
+      return transpose<Lane>(to, source, size);
+    }
+  }
+  copy_elements(to, source, size, kWidth);
+}
+
+}  // namespace
+
+void copy_tile(Destination to, Source source, TileSize size, Index width) {
+  if (to.column_stride != width && to.row_stride == width) {
+    to = transposed(to);
+    source = transposed(source);
+    std::swap(size.rows, size.columns);
+  }
+  if (to.column_stride == width && source.column_stride == width) {
+    return copy_elements(to, source, {size.rows, 1}, size.columns * width);
+  }
+  switch (width) {
+    case 1: return copy_lanes<std::uint8_t>(to, source, size);
+    case 2: return copy_lanes<std::uint16_t>(to, source, size);
+    case 4: return copy_lanes<std::uint32_t>(to, source, size);
+    case 8: return copy_lanes<std::uint64_t>(to, source, size);
+    default: return copy_elements(to, source, size, width);
+  }
+}
+
+}  // namespace foothill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace foothill {
+
+HWY_EXPORT(copy_tile);
+
+void cpu::copy_tile(Grid<std::byte> destination, Grid<const std::byte> source, TileSize size,
+                    Index width) {
+  HWY_DYNAMIC_DISPATCH(copy_tile)(destination, source, size, width);
+}
+
+}  // namespace foothill
+#endif

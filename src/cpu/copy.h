@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+
+#include "core/arithmetic.h"
+
+namespace foothill::cpu {
+
+/// Rows and columns in memory, with their strides in bytes.
+template <class Byte>
+struct Grid {
+  Byte* data;
+  Index row_stride;
+  Index column_stride;
+};
+
+struct TileSize {
+  Index rows = 1;
+  Index columns = 1;
+};
+
+/// Copies elements of `width` bytes between any two grids, and touches no other byte.
+void copy_tile(Grid<std::byte> destination, Grid<const std::byte> source, TileSize size,
+               Index width);
+
+}  // namespace foothill::cpu

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "core/arithmetic.h"
+
+namespace foothill::cpu {
+
+inline constexpr Index kLineBytes = 64;
+
+/// The widest vector of any target.
+inline constexpr Index kMaxVectorBytes = 64;
+
+/// Kernels work on blocks of this many vectors, which hides the latency of a long formula.
+inline constexpr int kBlockVectors = 4;
+inline constexpr Index kMaxBlockBytes = kBlockVectors * kMaxVectorBytes;
+
+/// A whole number of blocks on every target.
+inline constexpr Index kMaxBlockLength = kMaxBlockBytes / 4;
+
+/// How far ahead of its loads a kernel asks for memory. The hardware's own prefetcher stops at
+/// each page, and falls behind when there is much arithmetic between loads.
+inline constexpr Index kPrefetchBytes = 3072;
+
+/// How a call treats the caches and the threads. It depends on the call's size alone.
+struct Schedule {
+  Index tasks = 1;         ///< The most threads that the work can keep busy.
+  bool prefetch = false;   ///< The inputs are unlikely to be in a core's own cache.
+  bool streaming = false;  ///< The outputs would not stay in any cache.
+};
+
+/// `bytes` are those read and written; `operations` are arithmetic ones, counted per element.
+Schedule schedule(Index bytes, Index operations);
+
+/// Asks for [address + offset, + bytes) in the second-level cache. It need not be valid memory.
+inline void prefetch(const void* address, Index offset, Index bytes) {
+  const auto first =
+      reinterpret_cast<std::uintptr_t>(address) + static_cast<std::uintptr_t>(offset);
+  for (Index done = 0; done < bytes; done += kLineBytes) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its allocation.
+    __builtin_prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(done)), 0,
+                       2);
+  }
+}
+
+inline Index offset_in_line(const void* address) {
+  return static_cast<Index>(reinterpret_cast<std::uintptr_t>(address) % kLineBytes);
+}
+
+}  // namespace foothill::cpu

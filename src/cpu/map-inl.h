@@ -1,0 +1,125 @@
+// Turns a formula into a MapKernel.
+//
+// A formula is a struct with a call operator from one pack per input to a std::array of one pack
+// per output, and a rough count `kOperations` of its arithmetic. If the operator has attributes,
+// the struct's only member is `attributes`.
+
+#if defined(FOOTHILL_CPU_MAP_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef FOOTHILL_CPU_MAP_INL_H
+#undef FOOTHILL_CPU_MAP_INL_H
+#else
+#define FOOTHILL_CPU_MAP_INL_H
+#endif
+
+#include <utility>
+
+#include "core/visit.h"
+#include "cpu/bytes-inl.h"
+#include "cpu/codes-inl.h"
+#include "cpu/map.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace foothill::HWY_NAMESPACE {
+
+template <DType... T>
+struct DTypes {};
+
+template <class Formula, class Inputs, class Outputs>
+class Map;
+
+template <class Formula, DType... In, DType... Out>
+class Map<Formula, DTypes<In...>, DTypes<Out...>> {
+ public:
+  static cpu::MapKernel kernel() {
+    // Widening and narrowing cost about as much as a short formula.
+    constexpr Index kConversions =
+        ((bits(In) < 32 ? 1 : 0) + ...) + ((bits(Out) < 32 ? 3 : 0) + ...);
+    return {&run, {In..., Out...}, Formula::kOperations + kConversions};
+  }
+
+ private:
+  static constexpr std::size_t kInputs = sizeof...(In);
+  static constexpr std::size_t kOutputs = sizeof...(Out);
+  using InputNumbers = std::make_index_sequence<kInputs>;
+  using OutputNumbers = std::make_index_sequence<kOutputs>;
+  static constexpr Index kLength = std::max({PackOf<Out>::kLength...});
+  static constexpr Order kOrder =
+      ((In == DType::bf16) && ...) && ((Out == DType::bf16) && ...) ? Order::split : Order::memory;
+
+  static HWY_INLINE Formula formula_for(const cpu::MapTile& tile) {
+    if constexpr (std::is_empty_v<Formula>) {
+      return {};
+    } else {
+      return {*static_cast<const decltype(Formula::attributes)*>(tile.attributes)};
+    }
+  }
+
+  template <std::size_t... I, std::size_t... O>
+  static HWY_NOINLINE void run_blocks(const cpu::MapTile& shared, Index blocks,
+                                      std::index_sequence<I...> /*inputs*/,
+                                      std::index_sequence<O...> /*outputs*/) {
+    // Local copies, which the compiler knows that the stores cannot change.
+    const Formula formula = formula_for(shared);
+    const std::array steps{(shared.inputs[I].repeats ? 0 : bytes_of(kLength, In))...};
+    const std::array streaming{shared.outputs[O].streaming...};
+    const bool prefetch = shared.prefetch;
+
+    for (Index row = 0; row < shared.size.rows; ++row) {
+      std::array in{shared.inputs[I].rows[row]...};
+      std::array out{shared.outputs[O].rows[row]...};
+      for (Index block = 0; block < blocks; ++block) {
+        if (prefetch) (cpu::prefetch(in[I], cpu::kPrefetchBytes, bytes_of(kLength, In)), ...);
+        const auto results = formula(load_block<In, kOrder>(in[I])...);
+        (store_floats<Out, kOrder>(results[O], out[O], streaming[O]), ...);
+        ((in[I] += steps[I]), ...);
+        ((out[O] += bytes_of(kLength, Out)), ...);
+      }
+    }
+  }
+
+  template <std::size_t... I, std::size_t... O>
+  static HWY_NOINLINE void run_tails(const cpu::MapTile& tile, Index start,
+                                     std::index_sequence<I...> inputs,
+                                     std::index_sequence<O...> outputs) {
+    const Index count = tile.size.columns - start;
+    std::array<Tail, kInputs> in;
+    std::array<Tail, kOutputs> out;
+    const cpu::MapTile block{.inputs{{{{in[I].data}}...}},
+                             .outputs{{{{out[O].data}}...}},
+                             .size{},
+                             .attributes = tile.attributes};
+    for (Index row = 0; row < tile.size.rows; ++row) {
+      (in[I].template fill<bytes_of(kLength, In)>(
+           tile.inputs[I].rows[row] + (tile.inputs[I].repeats ? 0 : bytes_of(start, In)),
+           bytes_of(count, In)),
+       ...);
+      run_blocks(block, 1, inputs, outputs);
+      (copy_short(tile.outputs[O].rows[row] + bytes_of(start, Out), out[O].data,
+                  bytes_of(count, Out)),
+       ...);
+    }
+  }
+
+  static void run(const cpu::MapTile& tile) {
+    const Index blocks = tile.size.columns / kLength;
+    if (blocks > 0) run_blocks(tile, blocks, InputNumbers(), OutputNumbers());
+    if (blocks * kLength < tile.size.columns) {
+      run_tails(tile, blocks * kLength, InputNumbers(), OutputNumbers());
+    }
+  }
+};
+
+template <DType T, std::size_t... I>
+DTypes<(static_cast<void>(I), T)...> repeated(std::index_sequence<I...>);
+
+/// The kernel of a formula whose inputs and outputs all have one dtype.
+template <class Formula, DType T, std::size_t Inputs, std::size_t Outputs = 1>
+cpu::MapKernel map_kernel() {
+  return Map<Formula, decltype(repeated<T>(std::make_index_sequence<Inputs>())),
+             decltype(repeated<T>(std::make_index_sequence<Outputs>()))>::kernel();
+}
+
+}  // namespace foothill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

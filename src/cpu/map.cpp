@@ -1,0 +1,198 @@
+#include "cpu/map.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <span>
+
+#include "cpu/parallel.h"
+#include "cpu/tiling.h"
+
+namespace foothill::cpu {
+namespace {
+
+/// The axes from the output's largest stride to its smallest, so that writes go in memory order.
+std::array<int, kMaxRank> memory_order(const Layout& output, bool last_stays_last) {
+  std::array<int, kMaxRank> order{};
+  const int rank = output.shape.rank();
+  for (int axis = 0; axis < rank; ++axis) {
+    int place = axis;
+    const bool may_move = !last_stays_last || axis < rank - 1;
+    for (; may_move && place > 0 &&
+           std::abs(output.strides[order[place - 1]]) < std::abs(output.strides[axis]);
+         --place) {
+      order[place] = order[place - 1];
+    }
+    order[place] = axis;
+  }
+  return order;
+}
+
+/// A tile's rows follow the loop along which a transposed operand is dense, or else the next one.
+Loop take_rows(LoopNest& nest, const Loop& columns) {
+  for (int level = 0; level < nest.depth(); ++level) {
+    for (int i = 0; i < kMaxLoopOperands; ++i) {
+      if (nest[level].strides[i] == 1 && std::abs(columns.strides[i]) > 1) return nest.take(level);
+    }
+  }
+  return nest.take_innermost();
+}
+
+/// One run of a map. What is staged, and so the tile's size, depends on the outputs' alignment.
+class MapRun {
+ public:
+  MapRun(const MapLoops& loops, const Launch& launch, const void* attributes)
+      : loops_(loops), launch_(launch), attributes_(attributes) {
+    const TileSize plane = loops.plane;
+    // Short rows would spend most of their time on tails, so they are laid end to end. That needs
+    // tiles of whole rows, and those of a transposed operand are only a block wide.
+    const bool transposed =
+        std::ranges::any_of(loops.operands, &TileLayout::transposed, &MapLoops::Operand::layout);
+    joins_rows_ = plane.rows > 1 && plane.columns < (transposed ? 1 : 4) * kMaxBlockLength &&
+                  plane.columns % kMaxBlockLength != 0;
+    // In place, the lines to be written are in the cache already.
+    streaming_ = loops.schedule.streaming &&
+                 std::ranges::find(launch.inputs, launch.outputs[0]) == launch.inputs.end();
+
+    // Enough tiles that the threads finish together.
+    const Index total = loops.outer.iterations() * plane.rows * plane.columns;
+    const Index tasks = loops.schedule.tasks;
+    TileLimit limit(tasks == 1 ? total : std::max(total / tasks / 4, 8 * kColumnGranule));
+    Index most_rows = plane.rows;
+    for (int i = 0; i < loops.inputs + loops.outputs; ++i) {
+      const TileLayout& layout = loops.operands[i].layout;
+      const bool streamed = i >= loops.inputs && streaming_;
+      repeats_[i] = !joins_rows_ && layout.column_stride == 0;
+      staged_[i] =
+          !layout.fits_kernel() || (joins_rows_ && layout.row_stride != plane.columns) ||
+          (streamed && (joins_rows_ || !rows_start_lines(output(i, 0), layout, loops.outer, i)));
+      if (repeats_[i]) {
+        most_rows = kStageBytes / bytes_of(kMaxBlockLength, DType::f64);
+      } else if (staged_[i]) {
+        limit.add(layout, streamed);
+      }
+    }
+    tiling_ = {plane, limit.fit(plane)};
+    tiling_.tile.rows = std::min(tiling_.tile.rows, most_rows);
+  }
+
+  void run() const {
+    parallel_for(loops_.outer.iterations() * tiling_.per_plane(), loops_.schedule.tasks,
+                 [this](Index begin, Index end) { run_tiles(begin, end); });
+  }
+
+ private:
+  Index byte_offset(int i, Index element) const {
+    const MapLoops::Operand& operand = loops_.operands[i];
+    return bytes_of(operand.first_element + element, operand.layout.dtype);
+  }
+
+  const std::byte* input(int i, Index element) const {
+    return launch_.input(loops_.operands[i].slot) + byte_offset(i, element);
+  }
+
+  std::byte* output(int i, Index element) const {
+    return launch_.output(loops_.operands[i].slot) + byte_offset(i, element);
+  }
+
+  void run_tiles(Index begin, Index end) const {
+    std::array<InputPort, kMaxMapInputs> inputs;
+    std::array<OutputPort, kMaxMapOutputs> outputs;
+    MapTile tile{.inputs{},
+                 .outputs{},
+                 .size{},
+                 .prefetch = loops_.schedule.prefetch,
+                 .attributes = attributes_};
+    for (int i = 0; i < loops_.inputs; ++i) {
+      inputs[i].open(loops_.operands[i].layout, staged_[i], tiling_.tile);
+      tile.inputs[i].repeats = repeats_[i];
+    }
+    for (int o = 0, i = loops_.inputs; o < loops_.outputs; ++o, ++i) {
+      outputs[o].open(loops_.operands[i].layout, staged_[i], streaming_);
+      tile.outputs[o].streaming = outputs[o].kernel_streams();
+    }
+
+    PerOperand origin{};
+    const auto enter = [&](Index plane) { origin = loops_.outer.offsets(plane); };
+    tiling_.walk(begin, end, enter, [&](Index row, Index column, TileSize size) {
+      const auto offset = [&](int i) {
+        const TileLayout& layout = loops_.operands[i].layout;
+        return origin[i] + row * layout.row_stride + column * layout.column_stride;
+      };
+      for (int i = 0; i < loops_.inputs; ++i) {
+        tile.inputs[i].rows = inputs[i].read(
+            input(i, offset(i)), repeats_[i] ? TileSize{size.rows, kMaxBlockLength} : size);
+      }
+      std::array<std::byte*, kMaxMapOutputs> destinations{};
+      for (int o = 0, i = loops_.inputs; o < loops_.outputs; ++o, ++i) {
+        destinations[o] = output(i, offset(i));
+        tile.outputs[o].rows = outputs[o].start(destinations[o], size);
+      }
+      tile.size = joins_rows_ ? TileSize{1, size.rows * size.columns} : size;
+      loops_.kernel.run(tile);
+      for (int o = 0; o < loops_.outputs; ++o) outputs[o].finish(destinations[o], size);
+    });
+  }
+
+  const MapLoops& loops_;
+  const Launch& launch_;
+  const void* attributes_;
+  bool joins_rows_;
+  bool streaming_;
+  std::array<bool, kMaxLoopOperands> repeats_{};
+  std::array<bool, kMaxLoopOperands> staged_{};
+  Tiling tiling_;
+};
+
+}  // namespace
+
+MapLoops plan_map(const MapKernel& kernel, std::initializer_list<MapView> inputs,
+                  std::initializer_list<MapView> outputs) {
+  std::array<const MapView*, kMaxLoopOperands> all{};
+  std::size_t count = 0;
+  const auto add_present = [&](std::initializer_list<MapView> some) {
+    const std::size_t before = count;
+    for (const MapView& view : some) {
+      if (view.layout.present()) all[count++] = &view;
+    }
+    return static_cast<int>(count - before);
+  };
+  MapLoops loops;
+  loops.kernel = kernel;
+  loops.inputs = add_present(inputs);
+  loops.outputs = add_present(outputs);
+  const auto views = std::span(all).first(count);
+
+  const Layout& lead = outputs.begin()->layout;
+  const int rank = lead.shape.rank();
+  const bool has_nibbles = std::ranges::any_of(
+      views, [](const MapView* view) { return view->layout.dtype == DType::i4; });
+  const auto order = memory_order(lead, has_nibbles);
+
+  for (const int axis : std::span(order).first(rank)) {
+    Loop loop{.length = lead.shape[axis]};
+    for (std::size_t i = 0; i < count; ++i)
+      loop.strides[i] = broadcast_stride(views[i]->layout, axis, rank);
+    loops.outer.push(loop);
+  }
+  Loop columns = loops.outer.take_innermost();
+  if (columns.length == 1) columns.strides.fill(1);
+  const Loop rows = take_rows(loops.outer, columns);
+
+  const Index elements = element_count(lead.shape);
+  Index bytes = 0;
+  for (std::size_t i = 0; i < count; ++i) {
+    const auto& [slot, layout, first_element] = *views[i];
+    loops.operands[i] = {
+        slot, first_element, {layout.dtype, kernel.dtypes[i], rows.strides[i], columns.strides[i]}};
+    if (columns.strides[i] != 0) bytes += bytes_of(element_count(layout.shape), layout.dtype);
+  }
+  loops.plane = {rows.length, columns.length};
+  loops.schedule = schedule(bytes, elements * kernel.operations);
+  return loops;
+}
+
+void run_map(const MapLoops& loops, const Launch& launch, const void* attributes) {
+  MapRun(loops, launch, attributes).run();
+}
+
+}  // namespace foothill::cpu

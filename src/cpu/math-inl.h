@@ -1,0 +1,56 @@
+// Vector maths beyond single instructions.
+
+#if defined(FOOTHILL_CPU_MATH_INL_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef FOOTHILL_CPU_MATH_INL_H
+#undef FOOTHILL_CPU_MATH_INL_H
+#else
+#define FOOTHILL_CPU_MATH_INL_H
+#endif
+
+#include "cpu/pack-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace foothill::HWY_NAMESPACE {
+
+/// Adding this to a float below 2^22 leaves the nearest integer, ties to even, in the low bits.
+inline constexpr float kIntegerRounder = 0x1.8p23F;
+
+/// The coefficients start with the constant term.
+template <std::size_t Count>
+HWY_INLINE Floats polynomial(const Floats& x, const std::array<float, Count>& coefficients) {
+  Floats sum(coefficients[Count - 1]);
+#pragma GCC unroll 16
+  for (std::size_t i = 2; i <= Count; ++i) {
+    sum = multiply_add(sum, x, Floats(coefficients[Count - i]));
+  }
+  return sum;
+}
+
+/// 2^x for x in [-0.5, 0.5], from tools/fit_polynomials.py.
+template <DType Result>
+constexpr auto exp2_coefficients() {
+  if constexpr (Result == DType::bf16) {
+    return std::array{1.0F, 0.6932829F, 0.24221095F, 0.055008933F};
+  } else if constexpr (Result == DType::f16) {
+    return std::array{1.0F, 0.6931242F, 0.24024099F, 0.055906426F, 0.009582853F};
+  } else {
+    return std::array{1.0F, 0.693147F, 0.24022242F, 0.055507336F, 0.009671513F, 0.0013264728F};
+  }
+}
+
+/// 2^x for x in (-127.5, 127.5) or NaN, as exact as a result of that dtype needs.
+/// Below -126.5 it is zero, which spares the slow arithmetic on denormals.
+template <DType Result>
+HWY_INLINE Floats exp2_bounded(const Floats& x) {
+  const Floats rounder(kIntegerRounder + 127);
+  const Floats biased = x + rounder;
+  const auto to_power = [](Vector<float> v) FOOTHILL_LAMBDA {
+    return as<float>(hn::ShiftLeft<23>(as<std::uint32_t>(v)));
+  };
+  return polynomial(x - (biased - rounder), exp2_coefficients<Result>()) * each(to_power, biased);
+}
+
+}  // namespace foothill::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

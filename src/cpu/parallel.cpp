@@ -1,0 +1,52 @@
+#include "cpu/parallel.h"
+
+#include <omp.h>
+#include <pthread.h>
+
+#include <algorithm>
+#include <atomic>
+
+#include "core/contract.h"
+#include "foothill/cpu.h"
+
+namespace foothill::cpu {
+namespace {
+
+constexpr int kMaxThreads = 1024;
+
+std::atomic<int> chosen_threads = 0;
+std::atomic<bool> in_forked_child = false;
+
+// A child inherits libgomp's record of its threads but not the threads, and would wait for them.
+// This is set up at load time because another library may have started them.
+[[maybe_unused]] const int fork_handler =
+    pthread_atfork(nullptr, nullptr, [] { in_forked_child = true; });
+
+}  // namespace
+
+int num_threads() {
+  if (in_forked_child) return 1;
+  const int chosen = chosen_threads;
+  return chosen > 0 ? chosen : omp_get_max_threads();
+}
+
+void set_num_threads(int count) {
+  if (count < 0 || count > kMaxThreads) {
+    Contract("set_num_threads").refuse("count is {}, but must be 0 to {}", count, kMaxThreads);
+  }
+  chosen_threads = count;
+}
+
+void detail::run_on_team(Index count, Index tasks, RangeFunction call, const void* body) {
+  const int threads = num_threads();
+  if (threads == 1) return call(body, 0, count);
+  // Always the whole team, even for fewer tasks: libgomp ends the threads that a region leaves out.
+#pragma omp parallel num_threads(threads)
+  {
+    const Index parts = std::min({Index{omp_get_num_threads()}, tasks, count});
+    const Index part = omp_get_thread_num();
+    if (part < parts) call(body, count * part / parts, count * (part + 1) / parts);
+  }
+}
+
+}  // namespace foothill::cpu

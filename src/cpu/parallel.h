@@ -1,0 +1,23 @@
+#pragma once
+
+#include "core/arithmetic.h"
+
+namespace foothill::cpu {
+
+namespace detail {
+using RangeFunction = void (*)(const void* body, Index begin, Index end);
+void run_on_team(Index count, Index tasks, RangeFunction call, const void* body);
+}  // namespace detail
+
+/// Splits [0, count) into at most `tasks` ranges, one per thread, and calls `body(begin, end)` on
+/// each. The result must not depend on the split, and `body` must not throw.
+template <class Body>
+void parallel_for(Index count, Index tasks, const Body& body) {
+  if (tasks <= 1 || count <= 1) return body(Index{0}, count);
+  const auto call = [](const void* erased, Index begin, Index end) {
+    (*static_cast<const Body*>(erased))(begin, end);
+  };
+  detail::run_on_team(count, tasks, call, &body);
+}
+
+}  // namespace foothill::cpu

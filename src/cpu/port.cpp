@@ -1,0 +1,149 @@
+#include "cpu/port.h"
+
+#include <algorithm>
+
+#include "cpu/convert.h"
+
+namespace foothill::cpu {
+namespace {
+
+constexpr Index kMaxWovenRows = 64;
+
+/// A tile in whole bytes. Its elements are runs of i4, and only the real parts of complex numbers.
+struct ByteTile {
+  TileSize size;
+  Index width;
+  Index row_stride;
+  Index column_stride;
+
+  ByteTile(const TileLayout& layout, TileSize elements)
+      : size(elements),
+        width(bytes_of(1, real_dtype(layout.dtype))),
+        row_stride(bytes_of(layout.row_stride, layout.dtype)),
+        column_stride(bytes_of(layout.column_stride, layout.dtype)) {
+    if (layout.dtype == DType::i4) {
+      width = layout.column_stride == 1 ? 1 : 4;
+      size.columns /= 2 * width;
+      column_stride = layout.column_stride * width;
+    }
+  }
+
+  Index row_bytes() const { return size.columns * width; }
+};
+
+}  // namespace
+
+void TileLimit::add(const TileLayout& layout, bool streamed_output) {
+  const Index fits = kStageBytes * 8 / std::max(bits(layout.dtype), bits(layout.kernel_dtype));
+  capacity_ = capacity_ == 0 ? fits : std::min(capacity_, fits);
+  preferred_ = std::min(
+      preferred_,
+      streamed_output ? std::min(fits, kStreamedTileBytes * 8 / bits(layout.kernel_dtype)) : fits);
+  transposed_ = transposed_ || layout.transposed();
+}
+
+TileSize TileLimit::fit(TileSize plane) const {
+  if (transposed_ && plane.rows > 1) {
+    // Nearly square, so that both sides use whole cache lines.
+    const Index blocks = std::max(capacity_ / plane.rows / kMaxBlockLength, Index{1});
+    const Index columns = std::min(plane.columns, blocks * kMaxBlockLength);
+    return {std::min(plane.rows, capacity_ / columns), columns};
+  }
+  if (plane.columns <= preferred_)
+    return {std::min(plane.rows, preferred_ / plane.columns), plane.columns};
+  return {1, preferred_ / kColumnGranule * kColumnGranule};
+}
+
+bool rows_start_lines(const std::byte* first, const TileLayout& layout, const LoopNest& outer,
+                      int operand) {
+  Index strides = layout.row_stride;
+  for (int level = 0; level < outer.depth(); ++level) strides |= outer[level].strides[operand];
+  return offset_in_line(first) == 0 &&
+         bytes_of(strides % kColumnGranule, layout.dtype) % kLineBytes == 0;
+}
+
+void InputPort::open(const TileLayout& layout, bool staged, TileSize largest) {
+  layout_ = layout;
+  staged_ = staged;
+  if (staged && layout.column_stride > 1 && !layout.transposed() && largest.rows <= kMaxWovenRows) {
+    const ByteTile tile(layout, largest);
+    weave_.emplace(WeavePattern{.unit = tile.width, .stride = tile.column_stride},
+                   largest.rows * largest.columns);
+  }
+}
+
+Rows<const std::byte> InputPort::stage(const std::byte* source, TileSize size) {
+  if (layout_.dtype == layout_.kernel_dtype) {
+    gather(buffer_.data(), source, size);
+  } else {
+    Stage gathered;
+    const bool dense =
+        layout_.column_stride == 1 && (size.rows == 1 || layout_.row_stride == size.columns);
+    if (!dense) gather(gathered.data(), source, size);
+    convert(buffer_.data(), layout_.kernel_dtype, dense ? source : gathered.data(), layout_.dtype,
+            size.rows * size.columns);
+  }
+  return {buffer_.data(), bytes_of(size.columns, layout_.kernel_dtype)};
+}
+
+void InputPort::gather(std::byte* destination, const std::byte* source, TileSize size) const {
+  const ByteTile tile(layout_, size);
+  if (!weave_ || !weave_->overruns()) {
+    return copy_tile({destination, tile.row_bytes(), tile.width},
+                     {source, tile.row_stride, tile.column_stride}, tile.size, tile.width);
+  }
+  std::array<const std::byte*, kMaxWovenRows> rows;
+  for (Index row = 0; row < size.rows; ++row) rows[row] = source + row * tile.row_stride;
+  const std::byte* const last_row = std::max(source, rows[size.rows - 1]);
+  weave_->run({.destination = destination,
+               .pitch = tile.row_bytes(),
+               .sources = std::span(rows).first(size.rows),
+               .source_end = last_row + (tile.size.columns - 1) * tile.column_stride + tile.width,
+               .count = tile.size.columns});
+}
+
+void OutputPort::open(const TileLayout& layout, bool staged, bool streaming) {
+  layout_ = layout;
+  staged_ = staged;
+  streaming_ = streaming;
+}
+
+OutputPort::~OutputPort() {
+  if (!streaming_) return;
+  writer_.flush();
+  end_streaming();
+}
+
+void OutputPort::unstage(std::byte* destination, TileSize size) {
+  const DType real = real_dtype(layout_.dtype);
+  if (real == layout_.kernel_dtype) return scatter(destination, buffer_.data(), size);
+  Stage converted;
+  convert(converted.data(), real, buffer_.data(), layout_.kernel_dtype, size.rows * size.columns);
+  scatter(destination, converted.data(), size);
+}
+
+void OutputPort::scatter(std::byte* destination, const std::byte* source, TileSize size) {
+  const ByteTile tile(layout_, size);
+  const Index row_bytes = tile.row_bytes();
+  if (streaming_ && tile.column_stride == tile.width) {
+    if (size.rows == 1 || tile.row_stride == row_bytes) {
+      return writer_.write(destination, source, size.rows * row_bytes);
+    }
+    // Streaming only part of a short row is slower than not streaming.
+    if (row_bytes >= kStreamedTileBytes / 2) {
+      for (Index row = 0; row < size.rows; ++row) {
+        writer_.write(destination + row * tile.row_stride, source + row * row_bytes, row_bytes);
+      }
+      return;
+    }
+  }
+  copy_tile({destination, tile.row_stride, tile.column_stride}, {source, row_bytes, tile.width},
+            tile.size, tile.width);
+  if (real_dtype(layout_.dtype) != layout_.dtype) {
+    static constexpr std::array<std::byte, sizeof(double)> kZero{};
+    copy_tile({destination + tile.width, tile.row_stride, tile.column_stride}, {kZero.data(), 0, 0},
+              tile.size, tile.width);
+  }
+}
+
+}  // namespace foothill::cpu

@@ -1,0 +1,333 @@
+// Takes each set through both passes, while it is still in the cache if it fits there.
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <mutex>
+
+#include "cpu/parallel.h"
+#include "cpu/tiling.h"
+#include "foothill/cpu.h"
+#include "ops/dynamic_quant/plan.h"
+
+namespace foothill {
+namespace {
+
+using cpu::TileSize;
+using enum DynamicQuantPlan::Operand;
+
+constexpr Index kMaxBatchRows = 64;
+constexpr Index kBatchBytes = 8192;
+constexpr Index kMinStripColumns = 512;
+constexpr Index kMaxStripColumns = 2048;
+constexpr Index kStripBytes = Index{512} << 10;
+
+/// The ranges and scales of up to `Capacity` sets.
+template <std::size_t Capacity>
+class Sets {
+ public:
+  void reset(Index count) {
+    count_ = count;
+    const Index padded = round_up(count, cpu::kMaxBlockLength);
+    std::fill_n(least_.begin(), padded, std::numeric_limits<RangeKey>::max());
+    std::fill_n(most_.begin(), padded, std::numeric_limits<RangeKey>::min());
+  }
+
+  /// Takes in a set of `other`. Integer minima and maxima come out the same in any order.
+  void merge(Index set, const Sets& other, Index other_set) {
+    least_[set] = std::min(least_[set], other.least_[other_set]);
+    most_[set] = std::max(most_[set], other.most_[other_set]);
+  }
+
+  void choose_scales(const DynamicQuantPlan& plan) {
+    // Kernels read whole blocks of column scales.
+    const Index count =
+        plan.mode == QuantMode::per_channel ? round_up(count_, cpu::kMaxBlockLength) : count_;
+    plan.kernels.choose_scales(ranges(0), count, plan.range, scales(0));
+  }
+
+  Index count() const { return count_; }
+  SetRanges ranges(Index first) { return {&least_[first], &most_[first]}; }
+  SetScales scales(Index first) { return {&scale_[first], &offset_[first], &multiplier_[first]}; }
+
+ private:
+  Index count_ = 0;
+  alignas(cpu::kLineBytes) std::array<RangeKey, Capacity> least_;
+  alignas(cpu::kLineBytes) std::array<RangeKey, Capacity> most_;
+  alignas(cpu::kLineBytes) std::array<float, Capacity> scale_;
+  alignas(cpu::kLineBytes) std::array<float, Capacity> offset_;
+  alignas(cpu::kLineBytes) std::array<float, Capacity> multiplier_;
+};
+
+using RowSets = Sets<kMaxBatchRows>;
+using ColumnSets = Sets<kMaxStripColumns>;
+
+/// A rectangle of one plane.
+struct Region {
+  Index plane = 0;
+  PerOperand origin{};
+  Index row = 0;
+  Index column = 0;
+  TileSize size;
+};
+
+/// The regions into which `tiling` cuts every plane.
+struct Regions {
+  const DynamicQuantPlan& plan;
+  cpu::Tiling tiling;
+
+  Index count() const { return plan.outer.iterations() * tiling.per_plane(); }
+
+  template <class Visit>
+  void walk(Index begin, Index end, const Visit& visit) const {
+    Region region;
+    const auto enter = [&](Index plane) {
+      region.plane = plane;
+      region.origin = plan.outer.offsets(plane);
+    };
+    tiling.walk(begin, end, enter, [&](Index row, Index column, TileSize size) {
+      region.row = row;
+      region.column = column;
+      region.size = size;
+      visit(region);
+    });
+  }
+};
+
+/// Writes the scales and offsets of the sets that start at `region`.
+template <class AnySets>
+void publish(const DynamicQuantPlan& plan, const Launch& launch, const Region& region,
+             AnySets& sets) {
+  const Index first = plan.mode == QuantMode::per_channel ? region.column : region.row;
+  const auto write = [&](std::byte* output, Index origin, Index stride, const float* values) {
+    for (Index set = 0; set < sets.count(); ++set) {
+      std::memcpy(output + bytes_of(origin + (first + set) * stride, DType::f32), &values[set],
+                  sizeof(float));
+    }
+  };
+  write(launch.output(1), region.origin[kScale], plan.scale_stride, sets.scales(0).scale);
+  if (!plan.range.symmetric) {
+    write(launch.output(2), region.origin[kOffset], plan.offset_stride, sets.scales(0).offset);
+  }
+}
+
+/// One thread's two passes over regions.
+class Passes {
+ public:
+  Passes(const DynamicQuantPlan& plan, const Launch& launch, TileSize region)
+      : plan_(plan), launch_(launch), by_column_(plan.mode == QuantMode::per_channel) {
+    const bool streaming = plan.schedule.streaming;
+    const bool x_staged = !plan.x.fits_kernel();
+    const bool smooth_staged = plan.smooth.dtype != DType::none && !plan.smooth.fits_kernel();
+    const bool values_staged =
+        !plan.values.fits_kernel() ||
+        (streaming && !rows_start_lines(launch.output(0), plan.values, plan.outer, kValues));
+    cpu::TileLimit limit(region.rows * region.columns);
+    if (x_staged) limit.add(plan.x, false);
+    if (smooth_staged && !by_column_) limit.add(plan.smooth, false);
+    if (values_staged) limit.add(plan.values, streaming);
+    tile_ = limit.fit(region);
+    if (smooth_staged && by_column_)
+      tile_.rows = std::min(tile_.rows, cpu::kStageBytes / Index{sizeof(float)});
+    x_.open(plan.x, x_staged, tile_);
+    smooth_.open(plan.smooth, smooth_staged, {1, by_column_ ? tile_.rows : tile_.columns});
+    values_.open(plan.values, values_staged, streaming);
+  }
+
+  template <class AnySets>
+  void measure(const Region& region, AnySets& sets, Index prefetch) {
+    for_each_tile(region, prefetch, [&](const QuantTile& tile, Index set, Index, Index) {
+      plan_.kernels.measure(tile, sets.ranges(set));
+    });
+  }
+
+  template <class AnySets>
+  void encode(const Region& region, AnySets& sets, Index prefetch) {
+    for_each_tile(region, prefetch, [&](const QuantTile& tile, Index set, Index row, Index column) {
+      std::byte* const destination =
+          launch_.output(0) + offset(plan_.values, region.origin[kValues], row, column);
+      plan_.kernels.encode(tile, sets.scales(set), plan_.range,
+                           values_.start(destination, tile.size), values_.kernel_streams());
+      values_.finish(destination, tile.size);
+    });
+  }
+
+ private:
+  static Index offset(const cpu::TileLayout& layout, Index origin, Index row, Index column) {
+    return bytes_of(origin + row * layout.row_stride + column * layout.column_stride, layout.dtype);
+  }
+
+  /// Calls `visit(tile, its first set within the region, row, column)`. No tile spans two groups.
+  template <class Visit>
+  void for_each_tile(const Region& region, Index prefetch, const Visit& visit) {
+    const Index end_row = region.row + region.size.rows;
+    const Index end_column = region.column + region.size.columns;
+    QuantTile tile{
+        .x{}, .size{}, .prefetch = plan_.schedule.prefetch && plan_.x.fits_kernel() ? prefetch : 0};
+    for (Index row = region.row; row < end_row; row += tile.size.rows) {
+      tile.size.rows = std::min(tile_.rows, end_row - row);
+      Index group = 0;
+      if (plan_.groups.count > 0) {
+        const Index flat_row = region.plane * plan_.plane.rows + row;
+        group = plan_.groups.group_of(launch_.input(2), flat_row);
+        tile.size.rows =
+            std::min(tile.size.rows, plan_.groups.end_of(launch_.input(2), group) - flat_row);
+      }
+      for (Index column = region.column; column < end_column; column += tile.size.columns) {
+        tile.size.columns = std::min(tile_.columns, end_column - column);
+        tile.x =
+            x_.read(launch_.input(0) + offset(plan_.x, region.origin[kX], row, column), tile.size);
+        if (plan_.smooth.dtype != DType::none) {
+          const std::byte* const first =
+              launch_.input(1) + offset(plan_.smooth, 0, group, by_column_ ? row : column);
+          tile.smooth =
+              smooth_.read(first, {1, by_column_ ? tile.size.rows : tile.size.columns}).data;
+        }
+        visit(tile, by_column_ ? column - region.column : row - region.row, row, column);
+      }
+    }
+  }
+
+  const DynamicQuantPlan& plan_;
+  const Launch& launch_;
+  bool by_column_;
+  TileSize tile_;
+  cpu::InputPort x_;
+  cpu::InputPort smooth_;
+  cpu::OutputPort values_;
+};
+
+/// The distance to memory that is a few kilobytes further on in a walk along rows of `columns`.
+Index lookahead(const DynamicQuantPlan& plan, Index columns) {
+  const Index row_bytes = bytes_of(columns, plan.x.dtype);
+  if (columns == plan.x.row_stride || row_bytes > kBatchBytes) return cpu::kPrefetchBytes;
+  return ceil_div(cpu::kPrefetchBytes, row_bytes) * bytes_of(plan.x.row_stride, plan.x.dtype);
+}
+
+Index batch_rows(const DynamicQuantPlan& plan) {
+  const bool transposed = plan.x.transposed() || plan.values.transposed();
+  const Index fit =
+      transposed ? kMaxBatchRows : kBatchBytes / bytes_of(plan.plane.columns, plan.x.dtype);
+  return std::clamp(fit, Index{1}, std::min(kMaxBatchRows, plan.plane.rows));
+}
+
+/// Each region holds whole sets, so that one thread takes it through both passes.
+template <class AnySets>
+void run_separately(const DynamicQuantPlan& plan, const Launch& launch, const Regions& regions) {
+  const bool by_column = plan.mode == QuantMode::per_channel;
+  const TileSize size = regions.tiling.tile;
+  // The second pass of a cached region leaves the memory bus free to fetch the next one.
+  const bool cached = bytes_of(size.rows * size.columns, plan.x.dtype) <= kStripBytes;
+  const Index near = lookahead(plan, size.columns);
+  const Index next = bytes_of(
+      by_column && size.columns < plan.plane.columns ? size.columns : size.rows * plan.x.row_stride,
+      plan.x.dtype);
+  cpu::parallel_for(regions.count(), plan.schedule.tasks, [&](Index begin, Index end) {
+    Passes passes(plan, launch, size);
+    AnySets sets;
+    regions.walk(begin, end, [&](const Region& region) {
+      sets.reset(by_column ? region.size.columns : region.size.rows);
+      passes.measure(region, sets, cached && !by_column ? 0 : near);
+      sets.choose_scales(plan);
+      publish(plan, launch, region, sets);
+      passes.encode(region, sets, cached ? next : near);
+    });
+  });
+}
+
+/// All threads measure one strip of columns together, and then encode it.
+void run_strip_together(const DynamicQuantPlan& plan, const Launch& launch, const Region& strip) {
+  const Index near = lookahead(plan, strip.size.columns);
+  const Index tasks = plan.schedule.tasks;
+  const auto part = [&](Index begin, Index end) {
+    Region region = strip;
+    region.row = begin;
+    region.size.rows = end - begin;
+    return region;
+  };
+  ColumnSets whole;
+  whole.reset(strip.size.columns);
+  std::mutex merging;
+  cpu::parallel_for(strip.size.rows, tasks, [&](Index begin, Index end) {
+    ColumnSets own;
+    own.reset(whole.count());
+    Passes(plan, launch, strip.size).measure(part(begin, end), own, near);
+    const std::scoped_lock lock(merging);
+    for (Index set = 0; set < own.count(); ++set) whole.merge(set, own, set);
+  });
+  whole.choose_scales(plan);
+  publish(plan, launch, strip, whole);
+  cpu::parallel_for(strip.size.rows, tasks, [&](Index begin, Index end) {
+    Passes(plan, launch, strip.size).encode(part(begin, end), whole, near);
+  });
+}
+
+void run_per_channel(const DynamicQuantPlan& plan, const Launch& launch) {
+  const Index fit =
+      kStripBytes / bytes_of(plan.plane.rows, plan.x.dtype) / kMinStripColumns * kMinStripColumns;
+  const Index columns =
+      std::min(plan.plane.columns, fit == 0 ? kMaxStripColumns : std::min(fit, kMaxStripColumns));
+  const Regions strips{plan, {plan.plane, {plan.plane.rows, columns}}};
+  const Index threads = std::min<Index>(cpu::num_threads(), plan.schedule.tasks);
+  if (strips.count() % threads == 0 || strips.count() >= 4 * threads) {
+    return run_separately<ColumnSets>(plan, launch, strips);
+  }
+  strips.walk(0, strips.count(),
+              [&](const Region& strip) { run_strip_together(plan, launch, strip); });
+}
+
+void run_per_tensor(const DynamicQuantPlan& plan, const Launch& launch) {
+  const TileSize size{batch_rows(plan), std::min(plan.plane.columns, kBatchBytes)};
+  const Regions regions{plan, {plan.plane, size}};
+  const Index near = lookahead(plan, plan.plane.columns);
+  RowSets whole;
+  whole.reset(1);
+  std::mutex merging;
+  cpu::parallel_for(regions.count(), plan.schedule.tasks, [&](Index begin, Index end) {
+    Passes passes(plan, launch, size);
+    RowSets own;
+    own.reset(size.rows);
+    regions.walk(begin, end, [&](const Region& region) { passes.measure(region, own, near); });
+    const std::scoped_lock lock(merging);
+    for (Index set = 0; set < own.count(); ++set) whole.merge(0, own, set);
+  });
+  whole.choose_scales(plan);
+  publish(plan, launch, {}, whole);
+
+  RowSets alike;
+  alike.reset(size.rows);
+  for (Index set = 0; set < alike.count(); ++set) alike.merge(set, whole, 0);
+  alike.choose_scales(plan);
+  cpu::parallel_for(regions.count(), plan.schedule.tasks, [&](Index begin, Index end) {
+    Passes passes(plan, launch, size);
+    regions.walk(begin, end, [&](const Region& region) { passes.encode(region, alike, near); });
+  });
+}
+
+/// A set with no elements is all zero.
+void run_empty(const DynamicQuantPlan& plan, const Launch& launch) {
+  RowSets zero;
+  zero.reset(1);
+  *zero.ranges(0).least = *zero.ranges(0).most = 0;
+  zero.choose_scales(plan);
+  const TileSize sets{plan.mode == QuantMode::per_token ? plan.plane.rows : 1,
+                      plan.mode == QuantMode::per_channel ? plan.plane.columns : 1};
+  const Regions each{plan, {sets, {1, 1}}};
+  each.walk(0, plan.mode == QuantMode::per_tensor ? 1 : each.count(),
+            [&](const Region& region) { publish(plan, launch, region, zero); });
+}
+
+}  // namespace
+
+void run_cpu(const DynamicQuantPlan& plan, const Launch& launch) {
+  const Index rows = plan.outer.iterations() * plan.plane.rows;
+  plan.groups.check(kDynamicQuant, launch.input(2), rows);
+  if (rows * plan.plane.columns == 0) return run_empty(plan, launch);
+  if (plan.mode == QuantMode::per_channel) return run_per_channel(plan, launch);
+  if (plan.mode == QuantMode::per_tensor || (rows == 1 && plan.schedule.streaming))
+    return run_per_tensor(plan, launch);
+  run_separately<RowSets>(plan, launch,
+                          {plan, {plan.plane, {batch_rows(plan), plan.plane.columns}}});
+}
+
+}  // namespace foothill

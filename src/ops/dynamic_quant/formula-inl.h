@@ -1,0 +1,16 @@
+// Included once per back end, inside the namespace of its vector vocabulary.
+
+struct Dequantize {
+  static constexpr Index kOperations = 4;
+
+  template <class V>
+  FOOTHILL_FORMULA std::array<V, 1> operator()(const V& values, const V& scale) const {
+    return {values * scale};
+  }
+
+  template <class V>
+  FOOTHILL_FORMULA std::array<V, 1> operator()(const V& values, const V& scale,
+                                               const V& offset) const {
+    return {(values - offset) * scale};
+  }
+};

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstring>
+
+#include "core/contract.h"
+
+namespace foothill {
+
+/// Reads `group_index`: the row at which each group ends.
+struct Groups {
+  DType dtype = DType::none;
+  Index count = 0;
+  Index stride = 0;
+
+  Index end_of(const std::byte* data, Index group) const {
+    const std::byte* const entry = data + bytes_of(group * stride, dtype);
+    return dtype == DType::i32 ? read<std::int32_t>(entry) : read<std::int64_t>(entry);
+  }
+
+  /// The entries must have passed check().
+  Index group_of(const std::byte* data, Index row) const {
+    Index first = 0;
+    for (Index last = count - 1; first < last;) {
+      const Index middle = first + (last - first) / 2;
+      if (end_of(data, middle) <= row) {
+        first = middle + 1;
+      } else {
+        last = middle;
+      }
+    }
+    return first;
+  }
+
+  void check(const Contract& op, const std::byte* data, Index rows) const {
+    Index previous = 0;
+    for (Index group = 0; group < count; ++group) {
+      const Index end = end_of(data, group);
+      const Index least = group == count - 1 ? rows : previous;
+      if (end < least || end > rows) {
+        op.refuse(
+            "group_index[{}] is {}, but must be {}: the entries are cumulative row ends, and x has "
+            "{} rows",
+            group, end, least == rows ? std::to_string(rows) : fmt::format("{} to {}", least, rows),
+            rows);
+      }
+      previous = end;
+    }
+  }
+
+ private:
+  template <class Integer>
+  static Index read(const std::byte* entry) {
+    Integer value = 0;
+    std::memcpy(&value, entry, sizeof value);
+    return value;
+  }
+};
+
+}  // namespace foothill

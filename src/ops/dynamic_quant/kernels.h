@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+
+#include "cpu/map.h"
+#include "cpu/port.h"
+
+namespace foothill {
+
+/// The span of the quantised dtype.
+struct CodeRange {
+  float least = 0;
+  float most = 0;
+  bool symmetric = true;
+};
+
+/// A float's bits, changed so that integers compare as the floats do. NaNs come out as the greatest
+/// or least of all, so that a minimum and a maximum never lose one.
+using RangeKey = std::int32_t;
+
+/// Arrays with one entry per set of elements, padded to whole blocks.
+struct SetRanges {
+  RangeKey* least;
+  RangeKey* most;  ///< Of the magnitudes, when symmetric.
+};
+
+struct SetScales {
+  /// Marks a set whose 1 / scale is too extreme, or too inexact, to use.
+  static constexpr float kMustDivide = -1;
+
+  float* scale;
+  float* offset;
+  float* multiplier;  ///< 1 / scale, or kMustDivide.
+};
+
+struct QuantTile {
+  cpu::Rows<const std::byte> x;
+  cpu::TileSize size;
+  /// Null, or per column in the dtype of x where sets are rows, or per row in f32 where they are
+  /// columns.
+  const std::byte* smooth = nullptr;
+  Index prefetch = 0;  ///< How many bytes ahead of each load to ask for memory, or 0.
+};
+
+/// The kernels for sets that are a tile's rows, or else its columns.
+struct QuantKernels {
+  /// Widens the ranges to take in the tile.
+  void (*measure)(const QuantTile&, SetRanges) = nullptr;
+  void (*choose_scales)(SetRanges, Index count, CodeRange, SetScales) = nullptr;
+  void (*encode)(const QuantTile&, SetScales, CodeRange, cpu::Rows<std::byte> codes,
+                 bool streaming) = nullptr;
+};
+
+struct QuantVariant {
+  DType x;
+  DType codes;
+  bool by_column;
+  bool symmetric;
+};
+
+QuantKernels dynamic_quant_cpu(const QuantVariant& variant);
+
+/// A map from the values, the scale and the optional offset.
+cpu::MapKernel dequantize_cpu(DType codes, DType out, bool has_offset);
+
+}  // namespace foothill

@@ -1,0 +1,18 @@
+// Included once per back end, inside the namespace of its vector vocabulary.
+
+struct LeakyRelu {
+  static constexpr Index kOperations = 2;
+  LeakyReluAttributes attributes;
+
+  template <class V>
+  FOOTHILL_FORMULA std::array<V, 1> operator()(const V& x) const {
+    return (*this)(x, x);
+  }
+
+  /// The backward.
+  template <class V>
+  FOOTHILL_FORMULA std::array<V, 1> operator()(const V& grad_out, const V& x) const {
+    const V slope(static_cast<typename V::Scalar>(attributes.negative_slope));
+    return {if_greater(x, V(0), grad_out, slope * grad_out)};
+  }
+};

@@ -1,0 +1,238 @@
+// Both directions build the output a tile at a time, each row woven from the input. Tiles go in
+// the order of the space side, so that each of its cache lines is visited while it is cached.
+
+#include <algorithm>
+#include <array>
+
+#include "cpu/parallel.h"
+#include "cpu/port.h"
+#include "ops/space_to_batch/plan.h"
+
+namespace foothill {
+namespace {
+
+using cpu::TileSize;
+
+constexpr Index kMaxTileRows = 64;
+
+/// Counts through positions, with the last digit fastest.
+class Odometer {
+ public:
+  void add_digit(Index limit) { limits_[count_++] = limit; }
+
+  Index positions() const {
+    Index product = 1;
+    for (int i = 0; i < count_; ++i) product *= limits_[i];
+    return product;
+  }
+
+  void seek(Index position) {
+    for (int i = count_ - 1; i >= 0 && position > 0; --i) {
+      digits_[i] = position % limits_[i];
+      position /= limits_[i];
+    }
+  }
+
+  void advance() {
+    for (int i = count_ - 1; i >= 0 && ++digits_[i] == limits_[i]; --i) digits_[i] = 0;
+  }
+
+  Index operator[](int i) const { return digits_[i]; }
+
+ private:
+  std::array<Index, std::size_t{2} * kMaxRank> limits_{};
+  std::array<Index, std::size_t{2} * kMaxRank> digits_{};
+  int count_ = 0;
+};
+
+/// How the output is cut up. Each axis has two digits: a position or tile, and a block offset.
+struct Tiles {
+  TileSize plane;
+  TileSize tile;
+  cpu::WeavePattern pattern;
+  Index row_stride;
+  Index column_stride;
+  Odometer odometer;
+
+  explicit Tiles(const SpaceBatchPlan& plan) {
+    const auto length = [&](const BlockAxis& axis) {
+      return plan.to_batch ? axis.batch_length : axis.space_length;
+    };
+    const BlockAxis& columns = plan.columns();
+    plane = {length(plan.rows()), length(columns)};
+    row_stride = plan.to_batch ? plan.rows().batch_stride : plan.rows().space_stride;
+    column_stride = plan.to_batch ? columns.batch_stride : columns.space_stride;
+    if (plane.columns == 1) column_stride = plan.unit;
+    if (plan.to_batch) {
+      pattern = {plan.unit,
+                 columns.space_length > columns.block ? columns.block * columns.space_stride : 0};
+    } else {
+      pattern = {plan.unit, columns.batch_stride, columns.block, columns.offset_stride,
+                 columns.before % columns.block};
+    }
+
+    const Index units =
+        (plan.schedule.streaming ? 2 * cpu::kStreamedTileBytes : cpu::kStageBytes / 2) / plan.unit;
+    if (plane.columns <= units) {
+      tile = {std::min({plane.rows, units / plane.columns, kMaxTileRows}), plane.columns};
+    } else {
+      // Whole turns where they fit, so that every tile starts at the same way.
+      tile = {1, pattern.ways <= units ? units / pattern.ways * pattern.ways : units};
+    }
+    for (int i = 0; i < plan.rank; ++i) {
+      const BlockAxis& axis = plan.axes[i];
+      const Index step = i < plan.rank - 2 ? 1 : (i == plan.rank - 2 ? tile.rows : tile.columns);
+      odometer.add_digit(ceil_div(length(axis), step));
+      odometer.add_digit(plan.to_batch ? axis.block : 1);
+    }
+  }
+};
+
+/// One thread's share of the tiles.
+class Worker {
+ public:
+  Worker(const SpaceBatchPlan& plan, const Launch& launch, const Tiles& tiles)
+      : plan_(plan),
+        tiles_(tiles),
+        input_(launch.input(0)),
+        output_(launch.output(0)),
+        at_(tiles.odometer),
+        weave_(tiles.pattern, tiles.odometer.positions() * tiles.tile.rows * tiles.tile.columns) {}
+
+  void run(Index begin, Index end) {
+    at_.seek(begin);
+    for (Index next = begin; next < end; ++next, at_.advance()) {
+      const Index row = at_[2 * plan_.rank - 4] * tiles_.tile.rows;
+      const Index column = at_[2 * plan_.rank - 2] * tiles_.tile.columns;
+      const TileSize size{std::min(tiles_.tile.rows, tiles_.plane.rows - row),
+                          std::min(tiles_.tile.columns, tiles_.plane.columns - column)};
+      plan_.to_batch ? tile_to_batch(row, column, size) : tile_to_space(row, column, size);
+    }
+    if (!plan_.schedule.streaming) return;
+    for (cpu::LineWriter& writer : writers_) writer.flush();
+    cpu::end_streaming();
+  }
+
+ private:
+  void tile_to_batch(Index row, Index column, TileSize size) {
+    Index to = row * tiles_.row_stride + column * tiles_.column_stride;
+    Index from = 0;
+    Index stream = 0;
+    bool inside = true;
+    for (int i = 0; i < plan_.rank; ++i) {
+      const BlockAxis& axis = plan_.axes[i];
+      const Index offset = at_[2 * i + 1];
+      to += offset * axis.offset_stride;
+      stream = stream * axis.block + offset;
+      if (i >= plan_.rank - 2) continue;
+      const Index position = at_[2 * i] * axis.block + offset - axis.before;
+      to += at_[2 * i] * axis.batch_stride;
+      inside = inside && position >= 0 && position < axis.space_length;
+      if (inside) from += position * axis.space_stride;
+    }
+
+    const BlockAxis& columns = plan_.columns();
+    const Index start = column * columns.block + at_[2 * plan_.rank - 1] - columns.before;
+    const Index first = start >= 0 ? 0 : std::min(ceil_div(-start, columns.block), size.columns);
+    const Index last =
+        std::clamp(ceil_div(columns.space_length - start, columns.block), first, size.columns);
+    inside = inside && first < last;
+    if (inside) from += (start + first * columns.block) * columns.space_stride;
+
+    const BlockAxis& rows = plan_.rows();
+    Index position = row * rows.block + at_[2 * plan_.rank - 3] - rows.before;
+    for (Index r = 0; r < size.rows; ++r, position += rows.block) {
+      const bool real = inside && position >= 0 && position < rows.space_length;
+      sources_[r] = real ? input_ + from + position * rows.space_stride : nullptr;
+    }
+    if (plan_.schedule.prefetch && sources_[0] != nullptr) {
+      // The block offsets of a tile read the same lines, so each asks for its share of the next.
+      const Index share = size.rows * size.columns * plan_.unit;
+      const Index blocks = rows.block * columns.block;
+      const Index part = tiles_.tile.rows == 1 ? at_[2 * plan_.rank - 1] : stream % blocks;
+      const Index group = share * (tiles_.tile.rows == 1 ? columns.block : blocks);
+      cpu::prefetch(sources_[0],
+                    std::max(group, cpu::kPrefetchBytes) + part * share -
+                        (tiles_.tile.rows == 1 ? 0 : at_[2 * plan_.rank - 3] * rows.space_stride),
+                    share);
+    }
+    emit(weave_, output_ + to, size, first, last, writers_[stream % writers_.size()]);
+  }
+
+  static Index batch_offset(const BlockAxis& axis, Index position) {
+    const Index padded = position + axis.before;
+    return padded / axis.block * axis.batch_stride + padded % axis.block * axis.offset_stride;
+  }
+
+  void tile_to_space(Index row, Index column, TileSize size) {
+    Index to = row * tiles_.row_stride + column * tiles_.column_stride;
+    const BlockAxis& columns = plan_.columns();
+    Index from = (column + columns.before) / columns.block * columns.batch_stride;
+    for (int i = 0; i < plan_.rank - 2; ++i) {
+      to += at_[2 * i] * plan_.axes[i].space_stride;
+      from += batch_offset(plan_.axes[i], at_[2 * i]);
+    }
+    const BlockAxis& rows = plan_.rows();
+    Index offset = (row + rows.before) % rows.block;
+    Index along = (row + rows.before) / rows.block;
+    for (Index r = 0; r < size.rows; ++r) {
+      sources_[r] = input_ + from + along * rows.batch_stride + offset * rows.offset_stride;
+      if (++offset == rows.block) {
+        offset = 0;
+        ++along;
+      }
+    }
+
+    cpu::WeavePattern pattern = tiles_.pattern;
+    pattern.first_way = (column + columns.before) % columns.block;
+    if (pattern.first_way == tiles_.pattern.first_way) {
+      emit(weave_, output_ + to, size, 0, size.columns, writers_[0]);
+    } else {
+      emit(cpu::Weave(pattern, 0), output_ + to, size, 0, size.columns, writers_[0]);
+    }
+  }
+
+  /// Writes a tile whose columns [first, last) come from `sources_`, and whose others are zero.
+  void emit(const cpu::Weave& weave, std::byte* destination, TileSize size, Index first, Index last,
+            cpu::LineWriter& writer) {
+    const Index unit = plan_.unit;
+    const Index row_bytes = size.columns * unit;
+    const bool dense_rows = tiles_.column_stride == unit;
+    const bool streams = plan_.schedule.streaming && dense_rows &&
+                         (size.rows == 1 || tiles_.row_stride == row_bytes);
+    const bool direct = dense_rows && !streams && !weave.overruns();
+    weave.run({.destination = direct ? destination : stage_.data(),
+               .pitch = direct ? tiles_.row_stride : row_bytes,
+               .sources = std::span(sources_).first(size.rows),
+               .source_end = input_ + plan_.source_end,
+               .count = last - first,
+               .zeros_before = first,
+               .zeros_after = size.columns - last});
+    if (streams) {
+      writer.write(destination, stage_.data(), size.rows * row_bytes);
+    } else if (!direct) {
+      cpu::copy_tile({destination, tiles_.row_stride, tiles_.column_stride},
+                     {stage_.data(), row_bytes, unit}, size, unit);
+    }
+  }
+
+  const SpaceBatchPlan& plan_;
+  const Tiles& tiles_;
+  const std::byte* input_;
+  std::byte* output_;
+  Odometer at_;
+  cpu::Weave weave_;
+  std::array<const std::byte*, kMaxTileRows> sources_;
+  std::array<cpu::LineWriter, 16> writers_;  // Each block offset writes a sequence of its own.
+  cpu::Stage stage_;
+};
+
+}  // namespace
+
+void run_cpu(const SpaceBatchPlan& plan, const Launch& launch) {
+  const Tiles tiles(plan);
+  cpu::parallel_for(tiles.odometer.positions(), plan.schedule.tasks,
+                    [&](Index begin, Index end) { Worker(plan, launch, tiles).run(begin, end); });
+}
+
+}  // namespace foothill

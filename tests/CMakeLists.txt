@@ -1,0 +1,19 @@
+# The table and its references, which the benchmark uses too.
+file(GLOB sources CONFIGURE_DEPENDS support/*.cpp table/*.cpp)
+add_library(foothill_table OBJECT ${sources})
+target_include_directories(foothill_table PUBLIC . ../src)
+target_link_libraries(foothill_table PUBLIC foothill opapi fmt::fmt)
+target_compile_options(foothill_table PRIVATE -O1)
+
+if(NOT FOOTHILL_BUILD_TESTS)
+  return()
+endif()
+
+include(GoogleTest)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(foothill_tests ${sources})
+target_link_libraries(foothill_tests PRIVATE foothill_table GTest::gtest_main OpenMP::OpenMP_CXX)
+target_compile_options(foothill_tests PRIVATE -O1)
+target_compile_definitions(foothill_tests PRIVATE "FOOTHILL_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+gtest_discover_tests(foothill_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "acl/acl.h"
+#include "aclnn/acl_meta.h"
+#include "aclnn/opdev/op_errno.h"
+#include "foothill/tensor.h"
+
+// Owning wrappers for the acl calls that tests make.
+
+namespace foothill::testing {
+
+/// Throws with the runtime's message.
+void require_success(int status);
+
+/// Gives this thread a device, once.
+void use_device();
+
+std::shared_ptr<std::byte> device_memory(std::size_t bytes);
+
+/// Null for a tensor that is left out.
+std::shared_ptr<aclTensor> describe(const Tensor& tensor);
+std::shared_ptr<aclScalar> describe(double scalar);
+std::shared_ptr<aclIntArray> describe(const std::vector<std::int64_t>& values);
+
+using SecondPhase = aclnnStatus (*)(void*, std::uint64_t, aclOpExecutor*, aclrtStream);
+
+/// The two phases of an operator. The first takes the tensors of its plan, in order.
+struct AclnnEntry {
+  std::function<aclnnStatus(aclTensor* const*, std::uint64_t*, aclOpExecutor**)> first;
+  SecondPhase second = nullptr;
+
+  /// Both phases, on the default stream, for an operator that needs no workspace.
+  aclnnStatus operator()(aclTensor* const* tensors) const {
+    std::uint64_t workspace_size = 0;
+    aclOpExecutor* executor = nullptr;
+    const aclnnStatus status = first(tensors, &workspace_size, &executor);
+    return status != ACLNN_SUCCESS ? status : second(nullptr, 0, executor, nullptr);
+  }
+};
+
+}  // namespace foothill::testing

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <functional>
+#include <string>
+
+#include "table/table.h"
+
+namespace foothill::testing {
+
+/// Fixed, unless FOOTHILL_TEST_SEED names another. A failure prints it.
+inline std::uint64_t seed() {
+  const char* const chosen = std::getenv("FOOTHILL_TEST_SEED");  // NOLINT(concurrency-mt-unsafe)
+  return chosen == nullptr ? 1 : std::stoull(chosen);
+}
+
+/// Puts the CPU settings back when it goes.
+class CpuSettings {
+ public:
+  CpuSettings() = default;
+  CpuSettings(const CpuSettings&) = delete;
+  CpuSettings& operator=(const CpuSettings&) = delete;
+  ~CpuSettings() {
+    cpu::set_num_threads(0);
+    cpu::set_simd_target(target_);
+    cpu::set_streaming_threshold(threshold_);
+  }
+
+  void stream_always(bool always) const { cpu::set_streaming_threshold(always ? 0 : threshold_); }
+
+ private:
+  std::string_view target_ = cpu::simd_target();
+  Index threshold_ = cpu::streaming_threshold();
+};
+
+/// Runs each test once for every SIMD target.
+class EveryTarget : public ::testing::TestWithParam<std::string_view> {
+ protected:
+  void SetUp() override { cpu::set_simd_target(GetParam()); }
+
+  CpuSettings settings;
+  Random random{seed()};
+};
+
+#define FOOTHILL_ON_EVERY_TARGET(Suite)                                         \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(cpu::simd_targets()), \
+                           [](const auto& target) { return std::string(target.param); })
+
+/// The message of the Error that `call` throws.
+inline std::string error_of(const std::function<void()>& call) {
+  try {
+    call();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return "no error";
+}
+
+inline ::testing::AssertionResult contains(std::string_view text, std::string_view part) {
+  if (text.find(part) != std::string_view::npos) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure() << '"' << text << "\" lacks \"" << part << '"';
+}
+
+/// Whether the outputs match the reference, with no byte around them touched.
+inline ::testing::AssertionResult is_right(const Case& call, const Arrays& arrays) {
+  try {
+    call.verify(arrays, 1);
+    for (const Array& output : std::span(arrays).subspan(call.inputs.size())) {
+      if (output.present() && !output.margins_intact())
+        throw Mismatch("a byte outside an output was written");
+    }
+    return ::testing::AssertionSuccess();
+  } catch (const Mismatch& mismatch) {
+    auto failure = ::testing::AssertionFailure()
+                   << call.label << ": " << mismatch.what() << " (seed " << seed() << ")";
+    for (const Array& array : arrays) {
+      failure << "\n  " << to_string(array.layout()) << " strides "
+              << to_string(array.layout().strides);
+    }
+    return failure;
+  }
+}
+
+inline ::testing::AssertionResult runs_right(const Case& call, const Arrays& arrays) {
+  BoundCall(call, arrays).run();
+  return is_right(call, arrays);
+}
+
+}  // namespace foothill::testing

@@ -1,0 +1,159 @@
+#include "aclnnop/aclnn_geglu.h"
+#include "aclnnop/aclnn_geglu_backward.h"
+#include "table/gelu_reference.h"
+#include "table/table.h"
+
+namespace foothill::testing {
+namespace {
+
+using enum DType;
+
+/// A call's shapes, given that of one half.
+struct Variant {
+  TensorSpec half;
+  GegluOptions options{};
+  bool saved = true;
+
+  int axis() const {
+    return static_cast<int>((options.dim + 8 * Index{half.shape.rank()}) % half.shape.rank());
+  }
+  TensorSpec gelu() const { return saved ? half : TensorSpec{}; }
+  Index approximate() const { return options.form == Gelu::tanh ? 1 : 0; }
+
+  TensorSpec whole() const {
+    TensorSpec spec = half;
+    spec.shape[axis()] *= 2;
+    return spec;
+  }
+
+  /// The elements of x that make element `i` of a half: the linear one, then the gate.
+  std::pair<Index, Index> sources(Index i) const {
+    Index run = 1;
+    for (int a = axis(); a < half.shape.rank(); ++a) run *= half.shape[a];
+    const Index left = i / run * 2 * run + i % run;
+    return options.activate_left ? std::pair(left + run, left) : std::pair(left, left + run);
+  }
+
+  std::string label() const {
+    return fmt::format(
+        "{}/{}{}{}", name(half.dtype), approximate() == 1 ? "tanh" : "erf", saved ? "/saved" : "",
+        options.dim == -1
+            ? ""
+            : fmt::format("/dim{}{}", options.dim, options.activate_left ? "_left" : ""));
+  }
+};
+
+/// The absolute error of an activation grows with what multiplies it.
+void expect_product(const Array& output, Index i, double factor, double activation) {
+  Tolerance tolerance = activation_tolerance(output.dtype());
+  if (std::abs(factor) > largest_finite(f32) && std::abs(activation) < tolerance.absolute) return;
+  tolerance.absolute *= std::max(1.0, std::abs(factor) / 4);
+  expect_element(output, i, factor * activation, tolerance);
+}
+
+Case forward(const Variant& v) {
+  Case call{v.label(),
+            {v.whole()},
+            {v.half, v.gelu()},
+            [=](const Layouts& t) { return plan_geglu(t[0], t[1], t[2], v.options); },
+            [=](const Arrays& t, Index step) {
+              for (Index i = 0; i < t[1].size(); i += step) {
+                const auto [linear, gate] = v.sources(i);
+                const double gelu = gelu_reference(v.options.form, t[0][gate]).value;
+                expect_product(t[1], i, t[0][linear], gelu);
+                if (v.saved) expect_product(t[2], i, 1, gelu);
+              }
+            }};
+  if (!v.saved) return call;
+  const bool left = v.options.activate_left;
+  call.aclnn = {[=](aclTensor* const* t, auto... tail) {
+                  return left ? aclnnGeGluV3GetWorkspaceSize(t[0], v.options.dim, v.approximate(),
+                                                             true, t[1], t[2], tail...)
+                              : aclnnGeGluGetWorkspaceSize(t[0], v.options.dim, v.approximate(),
+                                                           t[1], t[2], tail...);
+                },
+                left ? aclnnGeGluV3 : aclnnGeGlu};
+  return call;
+}
+
+Case backward(const Variant& v) {
+  Case call{
+      v.label(),
+      {v.half, v.whole(), v.gelu()},
+      {v.whole()},
+      [=](const Layouts& t) { return plan_geglu_backward(t[0], t[1], t[2], t[3], v.options); },
+      [=](const Arrays& t, Index step) {
+        for (Index i = 0; i < t[0].size(); i += step) {
+          const auto [linear, gate] = v.sources(i);
+          const GeluReference gelu = gelu_reference(v.options.form, t[1][gate]);
+          // The saved values are random, which shows that they are used as they are.
+          expect_product(t[3], linear, t[0][i], v.saved ? t[2][i] : gelu.value);
+          // A denormal times the slope is rounded before it meets the gradient.
+          if (std::abs(t[1][linear]) < 1e-30 && std::abs(t[0][i]) > 1e30) continue;
+          expect_product(t[3], gate, t[0][i] * t[1][linear], gelu.slope);
+        }
+      }};
+  if (!v.saved) return call;
+  const bool left = v.options.activate_left;
+  call.aclnn = {[=](aclTensor* const* t, auto... tail) {
+                  return left ? aclnnGeGluV3BackwardGetWorkspaceSize(t[0], t[1], t[2],
+                                                                     v.options.dim, v.approximate(),
+                                                                     true, t[3], tail...)
+                              : aclnnGeGluBackwardGetWorkspaceSize(t[0], t[1], t[2], v.options.dim,
+                                                                   v.approximate(), t[3], tail...);
+                },
+                left ? aclnnGeGluV3Backward : aclnnGeGluBackward};
+  return call;
+}
+
+template <Case (*Make)(const Variant&)>
+std::vector<Case> cases(const Shape& shape) {
+  std::vector<Case> all;
+  for (const DType dtype : kFloatDTypes) {
+    for (const Gelu form : {Gelu::erf, Gelu::tanh}) {
+      for (const bool saved : {false, true})
+        all.push_back(Make({{dtype, shape}, {-1, form}, saved}));
+    }
+    all.push_back(Make({{dtype, shape}, {0, Gelu::erf, true}}));
+    all.push_back(Make({{dtype, shape}, {-2, Gelu::tanh}}));
+    all.push_back(Make({{dtype, shape}, {1, Gelu::tanh, true}}));
+  }
+  return all;
+}
+
+std::vector<Refusal> forward_refusals() {
+  using enum Error::Kind;
+  const TensorSpec half{f16, {4, 3}};
+  const Case good = forward({half});
+  return {
+      {with_tensor(good, 0, {f16, {4, 7}}), value,
+       "x has length 7 on axis 1, which must be even (x is f16[4, 7])"},
+      {with_tensor(good, 0, {f16, {0, 7}}), value,
+       "x has length 7 on axis 1, which must be even (x is f16[0, 7])"},
+      {with_tensor(good, 0, {f16, {}}), value, "x is f16[], but its rank must be 1 to 8"},
+      {with_tensor(good, 0, {f64, {4, 6}}), dtype,
+       "x is f64[4, 6], but its dtype must be f32, f16 or bf16"},
+      {with_tensor(good, 1, {f32, {4, 3}}), dtype, "out is f32[4, 3], but its dtype must be f16"},
+      {with_tensor(good, 2, {f16, {4, 6}}), value,
+       "gelu is f16[4, 6], but its shape must be [4, 3]"},
+      {forward({half, {3}}), value, "dim is 3, but must be -2 to 1 (x is f16[4, 6])"},
+      {forward({half, {-3}}), value, "dim is -3, but must be -2 to 1 (x is f16[4, 6])"}};
+}
+
+std::vector<Refusal> backward_refusals() {
+  using enum Error::Kind;
+  const Case good = backward({{bf16, {4, 3}}});
+  return {
+      {with_tensor(good, 0, {bf16, {4, 6}}), value,
+       "grad_out is bf16[4, 6], but its shape must be [4, 3]"},
+      {with_tensor(good, 2, {f16, {4, 3}}), dtype, "gelu is f16[4, 3], but its dtype must be bf16"},
+      {with_tensor(good, 3, {bf16, {4, 3}}), value,
+       "grad_x is bf16[4, 3], but its shape must be [4, 6]"},
+      {with_tensor(good, 3, {}), missing, "grad_x is left out, but is required"}};
+}
+
+const Row forward_row({"geglu", cases<forward>, forward_refusals});
+const Row backward_row({"geglu_backward", cases<backward>, backward_refusals});
+
+}  // namespace
+}  // namespace foothill::testing
