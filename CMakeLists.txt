@@ -22,9 +22,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-psabi)
 
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(FOOTHILL_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(examples)
 endif()
 if(FOOTHILL_BUILD_TESTS OR FOOTHILL_BUILD_BENCH)
   add_subdirectory(tests)

@@ -24,7 +24,7 @@ bool always(const Layouts& /*tensors*/) { return true; }
 
 std::int64_t groups(const Layouts& t) { return t[kGroups].present() ? t[kGroups].shape[0] : 0; }
 
-// docs/aclnn.md shows this table, and a test holds the two together.
+// docs/aclnn.md shows this table, and tests/docs_test.cpp holds the two together.
 constexpr std::array kLimits{
     Limit{"aclnnDynamicQuantV3", Generation::middle, "this entry", always},
     Limit{"aclnnDynamicQuantV4", Generation::middle, "this entry", always},

@@ -45,7 +45,10 @@ HWY_INLINE void convert_block(std::byte* destination, const std::byte* source) {
       destination += 2 * kVectorBytes;
     }
   } else {
-    store_floats<To>(load_floats<From>(source), destination);
+    const auto quiet = [](Vector<float> v) FOOTHILL_LAMBDA {
+      return To == DType::bf16 ? hn::IfThenElse(hn::IsNaN(v), hn::NaN(Tag<float>()), v) : v;
+    };
+    store_floats<To>(each(quiet, load_floats<From>(source)), destination);
   }
 }
 

@@ -54,9 +54,14 @@ HWY_INLINE Vector<std::uint32_t> round_to_format(Vector<float> magnitude) {
   const auto binade = hn::Max(as<float>(hn::And(as<U32>(magnitude), splat<U32>(0x7F800000))),
                               as<float>(splat<U32>(kMinField << 23)));
   // The sum's last place is the format's, so the addition rounds and its low bits count the steps.
-  const auto sum = as<U32>(hn::MulAdd(binade, splat<float>(1U << kDropped), magnitude));
-  return hn::Sub(hn::Add(sum, hn::ShiftRight<kDropped>(sum)),
-                 splat<U32>((kMinField + kDropped) << Mantissa));
+  // Adding the sum's exponent field then gives the code, but for a bias. An 8-bit format leaves
+  // room to cancel that in the sum itself.
+  constexpr U32 kBias = (kMinField + kDropped) << Mantissa;
+  constexpr U32 kHeadStart = Mantissa < 8 ? -kBias % 256 : 0;
+  constexpr float kFactor = static_cast<float>((1U << 23) + kHeadStart) / (1U << Mantissa);
+  const auto sum = as<U32>(hn::MulAdd(binade, splat<float>(kFactor), magnitude));
+  const auto code = hn::Add(sum, hn::ShiftRight<kDropped>(sum));
+  return Mantissa < 8 ? code : hn::Sub(code, splat<U32>(kBias));
 }
 
 template <bool Native = kNativeF16>
@@ -76,13 +81,17 @@ HWY_INLINE hn::Vec<HalfTag> narrow_f16(Vector<float> x) {
 /// The rounded bf16 is the high half of each lane. A NaN must have no payload in its low half.
 HWY_INLINE Vector<std::uint32_t> round_bf16(Vector<std::uint32_t> x) {
   using U32 = std::uint32_t;
-  const auto odd = hn::And(hn::ShiftRight<16>(x), splat<U32>(1));
-  return hn::Add(hn::Add(x, splat<U32>(0x7FFF)), odd);
+  if constexpr (HWY_TARGET == HWY_AVX3) {  // Its masks save an instruction.
+    const auto odd = hn::TestBit(x, splat<U32>(0x10000));
+    return hn::Add(x, hn::IfThenElse(odd, splat<U32>(0x8000), splat<U32>(0x7FFF)));
+  }
+  return hn::Add(hn::Add(x, splat<U32>(0x7FFF)), hn::And(hn::ShiftRight<16>(x), splat<U32>(1)));
 }
 
+/// A NaN must be quiet, as every result of arithmetic is, so that its high half is one too.
 HWY_INLINE Vector<std::uint32_t> round_bf16_or_nan(Vector<std::uint32_t> x) {
-  const auto is_nan = hn::RebindMask(Tag<std::uint32_t>(), hn::IsNaN(as<float>(x)));
-  return round_bf16(hn::IfThenElse(is_nan, splat<std::uint32_t>(0x7FC00000), x));
+  const auto is_number = hn::RebindMask(Tag<std::uint32_t>(), hn::Eq(as<float>(x), as<float>(x)));
+  return hn::IfThenElse(is_number, round_bf16(x), x);
 }
 
 HWY_INLINE Floats floats_of(const Bits& x) {

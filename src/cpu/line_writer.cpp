@@ -8,15 +8,13 @@
 #define HWY_TARGET_INCLUDE "cpu/line_writer.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/lanes-inl.h"
+#include "cpu/traffic-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace foothill::HWY_NAMESPACE {
 
-void stream_lines(std::byte* destination, const std::byte* source, Index bytes) {
-  for (Index at = 0; at < bytes; at += kVectorBytes) {
-    store_vector(load_vector(Tag<std::uint8_t>(), source + at), destination + at, true);
-  }
+void clear_backlog(cpu::Backlog backlog) {
+  while (backlog.done < backlog.bytes) work_off<cpu::kLineBytes>(&backlog);
 }
 
 }  // namespace foothill::HWY_NAMESPACE
@@ -27,10 +25,14 @@ HWY_AFTER_NAMESPACE();
 
 namespace foothill {
 
-HWY_EXPORT(stream_lines);
+HWY_EXPORT(clear_backlog);
 
-void cpu::LineWriter::write(std::byte* destination, const std::byte* source, Index bytes) {
-  const auto stream = HWY_DYNAMIC_DISPATCH(stream_lines);
+void cpu::Backlog::clear() {
+  if (done < bytes) HWY_DYNAMIC_DISPATCH(clear_backlog)(*this);
+  done = bytes;
+}
+
+cpu::Backlog cpu::LineWriter::write(std::byte* destination, const std::byte* source, Index bytes) {
   if (destination != line_address_ + waiting_) flush();
 
   const Index head = std::min(bytes, (kLineBytes - offset_in_line(destination)) % kLineBytes);
@@ -39,15 +41,15 @@ void cpu::LineWriter::write(std::byte* destination, const std::byte* source, Ind
   } else {
     std::copy_n(source, head, line_.begin() + waiting_);
     waiting_ += head;
-    if (waiting_ < kLineBytes) return;
-    stream(line_address_, line_.data(), kLineBytes);
+    if (waiting_ < kLineBytes) return {};
+    Backlog{line_address_, line_.data(), kLineBytes}.clear();
   }
 
   waiting_ = (bytes - head) % kLineBytes;
   const Index body_end = bytes - waiting_;
-  stream(destination + head, source + head, body_end - head);
   line_address_ = destination + body_end;
   std::copy_n(source + body_end, waiting_, line_.begin());
+  return {destination + head, source + head, body_end - head};
 }
 
 void cpu::LineWriter::flush() {

@@ -7,11 +7,24 @@
 
 namespace foothill::cpu {
 
+/// Whole cache lines that are still to be streamed out of a buffer.
+struct Backlog {
+  std::byte* to = nullptr;
+  const std::byte* from = nullptr;
+  Index bytes = 0;
+  Index done = 0;
+
+  /// Streams all that is left.
+  void clear();
+};
+
 /// Writes past the cache at any alignment. A streaming store is fast only as part of a whole line,
 /// so the end of one write waits here for the start of the next.
 class LineWriter {
  public:
-  void write(std::byte* destination, const std::byte* source, Index bytes);
+  /// Leaves the whole lines to the caller. A kernel that streams them while it makes the next tile
+  /// keeps memory busy both ways, where streaming them at once would leave it waiting.
+  [[nodiscard]] Backlog write(std::byte* destination, const std::byte* source, Index bytes);
 
   /// Stores what is waiting. Call it, and then end_streaming(), before anyone reads the result.
   void flush();

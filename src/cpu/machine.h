@@ -21,7 +21,7 @@ inline constexpr Index kMaxBlockLength = kMaxBlockBytes / 4;
 
 /// How far ahead of its loads a kernel asks for memory. The hardware's own prefetcher stops at
 /// each page, and falls behind when there is much arithmetic between loads.
-inline constexpr Index kPrefetchBytes = 3072;
+inline constexpr Index kPrefetchBytes = 4096;
 
 /// How a call treats the caches and the threads. It depends on the call's size alone.
 struct Schedule {
@@ -33,15 +33,25 @@ struct Schedule {
 /// `bytes` are those read and written; `operations` are arithmetic ones, counted per element.
 Schedule schedule(Index bytes, Index operations);
 
-/// Asks for [address + offset, + bytes) in the second-level cache. It need not be valid memory.
-inline void prefetch(const void* address, Index offset, Index bytes) {
-  const auto first =
-      reinterpret_cast<std::uintptr_t>(address) + static_cast<std::uintptr_t>(offset);
-  for (Index done = 0; done < bytes; done += kLineBytes) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its allocation.
-    __builtin_prefetch(reinterpret_cast<const void*>(first + static_cast<std::uintptr_t>(done)), 0,
-                       2);
-  }
+/// The distance from a byte to one that a walk along rows reads a few kilobytes later.
+inline Index lookahead(Index row_bytes, Index pitch) {
+  // The start of a very long row is too small a part of it to matter.
+  if (pitch == row_bytes || pitch == 0 || row_bytes > 16 * kPrefetchBytes) return kPrefetchBytes;
+  return ceil_div(kPrefetchBytes, row_bytes) * pitch;
+}
+
+/// What a kernel asks memory for while it reads a row.
+struct Lookahead {
+  Index offset = 0;         ///< Where it starts, from the start of the row.
+  Index pace = kLineBytes;  ///< How far it moves on for each line read.
+};
+
+/// Asks for the line at address + offset, which need not be valid memory.
+/// GCC drops a call that does nothing but prefetch, unless it is inlined first.
+[[gnu::always_inline]] inline void prefetch(const void* address, Index offset) {
+  const auto line = reinterpret_cast<std::uintptr_t>(address) + static_cast<std::uintptr_t>(offset);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its allocation.
+  __builtin_prefetch(reinterpret_cast<const void*>(line));
 }
 
 inline Index offset_in_line(const void* address) {

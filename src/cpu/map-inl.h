@@ -17,6 +17,7 @@
 #include "cpu/bytes-inl.h"
 #include "cpu/codes-inl.h"
 #include "cpu/map.h"
+#include "cpu/traffic-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace foothill::HWY_NAMESPACE {
@@ -62,13 +63,16 @@ class Map<Formula, DTypes<In...>, DTypes<Out...>> {
     const Formula formula = formula_for(shared);
     const std::array steps{(shared.inputs[I].repeats ? 0 : bytes_of(kLength, In))...};
     const std::array streaming{shared.outputs[O].streaming...};
-    const bool prefetch = shared.prefetch;
+    const bool prefetches = shared.prefetch;
+    const bool has_backlog = ((shared.outputs[O].backlog != nullptr) || ...);
 
     for (Index row = 0; row < shared.size.rows; ++row) {
       std::array in{shared.inputs[I].rows[row]...};
       std::array out{shared.outputs[O].rows[row]...};
+      std::array<Prefetcher, kInputs> ahead{Prefetcher(in[I], shared.inputs[I].ahead)...};
       for (Index block = 0; block < blocks; ++block) {
-        if (prefetch) (cpu::prefetch(in[I], cpu::kPrefetchBytes, bytes_of(kLength, In)), ...);
+        if (prefetches) (ahead[I].template advance<bytes_of(kLength, In)>(), ...);
+        if (has_backlog) (work_off<bytes_of(kLength, Out)>(shared.outputs[O].backlog), ...);
         const auto results = formula(load_block<In, kOrder>(in[I])...);
         (store_floats<Out, kOrder>(results[O], out[O], streaming[O]), ...);
         ((in[I] += steps[I]), ...);

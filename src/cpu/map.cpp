@@ -14,12 +14,11 @@ namespace {
 std::array<int, kMaxRank> memory_order(const Layout& output, bool last_stays_last) {
   std::array<int, kMaxRank> order{};
   const int rank = output.shape.rank();
+  const auto step = [&](int axis) { return std::abs(broadcast_stride(output, axis, rank)); };
   for (int axis = 0; axis < rank; ++axis) {
     int place = axis;
     const bool may_move = !last_stays_last || axis < rank - 1;
-    for (; may_move && place > 0 &&
-           std::abs(output.strides[order[place - 1]]) < std::abs(output.strides[axis]);
-         --place) {
+    for (; may_move && place > 0 && step(order[place - 1]) < step(axis); --place) {
       order[place] = order[place - 1];
     }
     order[place] = axis;
@@ -108,7 +107,6 @@ class MapRun {
     }
     for (int o = 0, i = loops_.inputs; o < loops_.outputs; ++o, ++i) {
       outputs[o].open(loops_.operands[i].layout, staged_[i], streaming_);
-      tile.outputs[o].streaming = outputs[o].kernel_streams();
     }
 
     PerOperand origin{};
@@ -119,13 +117,16 @@ class MapRun {
         return origin[i] + row * layout.row_stride + column * layout.column_stride;
       };
       for (int i = 0; i < loops_.inputs; ++i) {
-        tile.inputs[i].rows = inputs[i].read(
-            input(i, offset(i)), repeats_[i] ? TileSize{size.rows, kMaxBlockLength} : size);
+        const std::byte* const source = input(i, offset(i));
+        tile.inputs[i].rows =
+            inputs[i].read(source, repeats_[i] ? TileSize{size.rows, kMaxBlockLength} : size);
+        if (tile.prefetch)
+          tile.inputs[i].ahead = inputs[i].lookahead(source, size, loops_.plane.columns);
       }
       std::array<std::byte*, kMaxMapOutputs> destinations{};
       for (int o = 0, i = loops_.inputs; o < loops_.outputs; ++o, ++i) {
         destinations[o] = output(i, offset(i));
-        tile.outputs[o].rows = outputs[o].start(destinations[o], size);
+        tile.outputs[o] = outputs[o].start(destinations[o], size);
       }
       tile.size = joins_rows_ ? TileSize{1, size.rows * size.columns} : size;
       loops_.kernel.run(tile);

@@ -20,15 +20,12 @@ inline constexpr int kMaxMapOutputs = kMaxLoopOperands - kMaxMapInputs;
 struct MapTile {
   struct Input {
     Rows<const std::byte> rows;
+    Lookahead ahead{};
     bool repeats = false;  ///< Each row is one block, to be used all along it.
-  };
-  struct Output {
-    Rows<std::byte> rows;
-    bool streaming = false;
   };
 
   std::array<Input, kMaxMapInputs> inputs;
-  std::array<Output, kMaxMapOutputs> outputs;
+  std::array<Target, kMaxMapOutputs> outputs;
   TileSize size;
   bool prefetch = false;
   const void* attributes = nullptr;

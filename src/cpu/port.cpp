@@ -8,6 +8,7 @@ namespace foothill::cpu {
 namespace {
 
 constexpr Index kMaxWovenRows = 64;
+constexpr Index kMinStreamedRowBytes = 512;
 
 /// A tile in whole bytes. Its elements are runs of i4, and only the real parts of complex numbers.
 struct ByteTile {
@@ -34,11 +35,9 @@ struct ByteTile {
 }  // namespace
 
 void TileLimit::add(const TileLayout& layout, bool streamed_output) {
-  const Index fits = kStageBytes * 8 / std::max(bits(layout.dtype), bits(layout.kernel_dtype));
-  capacity_ = capacity_ == 0 ? fits : std::min(capacity_, fits);
-  preferred_ = std::min(
-      preferred_,
-      streamed_output ? std::min(fits, kStreamedTileBytes * 8 / bits(layout.kernel_dtype)) : fits);
+  const Index bytes = streamed_output ? kStreamedTileBytes : kStageBytes;
+  capacity_ =
+      std::min(capacity_, bytes * 8 / std::max(bits(layout.dtype), bits(layout.kernel_dtype)));
   transposed_ = transposed_ || layout.transposed();
 }
 
@@ -49,9 +48,9 @@ TileSize TileLimit::fit(TileSize plane) const {
     const Index columns = std::min(plane.columns, blocks * kMaxBlockLength);
     return {std::min(plane.rows, capacity_ / columns), columns};
   }
-  if (plane.columns <= preferred_)
-    return {std::min(plane.rows, preferred_ / plane.columns), plane.columns};
-  return {1, preferred_ / kColumnGranule * kColumnGranule};
+  if (plane.columns <= capacity_)
+    return {std::min(plane.rows, capacity_ / plane.columns), plane.columns};
+  return {1, capacity_ / kColumnGranule * kColumnGranule};
 }
 
 bool rows_start_lines(const std::byte* first, const TileLayout& layout, const LoopNest& outer,
@@ -72,6 +71,19 @@ void InputPort::open(const TileLayout& layout, bool staged, TileSize largest) {
   }
 }
 
+Lookahead InputPort::lookahead(const std::byte* source, TileSize size, Index row_length) const {
+  if (!staged_) return {layout_.lookahead(row_length)};
+  // The kernel reads the buffer, and at that pace asks for the memory that follows this tile.
+  const Index span = bytes_of(
+      size.rows == 1 ? size.columns * layout_.column_stride : size.rows * layout_.row_stride,
+      layout_.dtype);
+  const Index staged_bytes = bytes_of(size.rows * size.columns, layout_.kernel_dtype);
+  if (layout_.transposed() || span <= 0 || span > 4 * staged_bytes) return {0, 0};
+  const auto distance =
+      reinterpret_cast<std::intptr_t>(source) - reinterpret_cast<std::intptr_t>(buffer_.data());
+  return {distance + span, span * kLineBytes / staged_bytes};
+}
+
 Rows<const std::byte> InputPort::stage(const std::byte* source, TileSize size) {
   if (layout_.dtype == layout_.kernel_dtype) {
     gather(buffer_.data(), source, size);
@@ -88,15 +100,14 @@ Rows<const std::byte> InputPort::stage(const std::byte* source, TileSize size) {
 
 void InputPort::gather(std::byte* destination, const std::byte* source, TileSize size) const {
   const ByteTile tile(layout_, size);
-  if (!weave_ || !weave_->overruns()) {
+  if (!weave_ || !weave_->shuffles()) {
     return copy_tile({destination, tile.row_bytes(), tile.width},
                      {source, tile.row_stride, tile.column_stride}, tile.size, tile.width);
   }
   std::array<const std::byte*, kMaxWovenRows> rows;
   for (Index row = 0; row < size.rows; ++row) rows[row] = source + row * tile.row_stride;
   const std::byte* const last_row = std::max(source, rows[size.rows - 1]);
-  weave_->run({.destination = destination,
-               .pitch = tile.row_bytes(),
+  weave_->run({.target = {{destination, tile.row_bytes()}},
                .sources = std::span(rows).first(size.rows),
                .source_end = last_row + (tile.size.columns - 1) * tile.column_stride + tile.width,
                .count = tile.size.columns});
@@ -110,16 +121,21 @@ void OutputPort::open(const TileLayout& layout, bool staged, bool streaming) {
 
 OutputPort::~OutputPort() {
   if (!streaming_) return;
+  backlog_.clear();
   writer_.flush();
   end_streaming();
 }
 
 void OutputPort::unstage(std::byte* destination, TileSize size) {
   const DType real = real_dtype(layout_.dtype);
-  if (real == layout_.kernel_dtype) return scatter(destination, buffer_.data(), size);
+  const std::byte* const tile = buffer_.half(in_second_half_);
+  backlog_.clear();
+  in_second_half_ = streaming_ && !in_second_half_;
+  if (real == layout_.kernel_dtype) return scatter(destination, tile, size);
   Stage converted;
-  convert(converted.data(), real, buffer_.data(), layout_.kernel_dtype, size.rows * size.columns);
+  convert(converted.data(), real, tile, layout_.kernel_dtype, size.rows * size.columns);
   scatter(destination, converted.data(), size);
+  backlog_.clear();
 }
 
 void OutputPort::scatter(std::byte* destination, const std::byte* source, TileSize size) {
@@ -127,12 +143,14 @@ void OutputPort::scatter(std::byte* destination, const std::byte* source, TileSi
   const Index row_bytes = tile.row_bytes();
   if (streaming_ && tile.column_stride == tile.width) {
     if (size.rows == 1 || tile.row_stride == row_bytes) {
-      return writer_.write(destination, source, size.rows * row_bytes);
+      backlog_ = writer_.write(destination, source, size.rows * row_bytes);
+      return;
     }
     // Streaming only part of a short row is slower than not streaming.
-    if (row_bytes >= kStreamedTileBytes / 2) {
+    if (row_bytes >= kMinStreamedRowBytes) {
       for (Index row = 0; row < size.rows; ++row) {
-        writer_.write(destination + row * tile.row_stride, source + row * row_bytes, row_bytes);
+        writer_.write(destination + row * tile.row_stride, source + row * row_bytes, row_bytes)
+            .clear();
       }
       return;
     }

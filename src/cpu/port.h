@@ -6,8 +6,7 @@
 
 #include "core/loop_nest.h"
 #include "cpu/copy.h"
-#include "cpu/line_writer.h"
-#include "cpu/machine.h"
+#include "cpu/rows.h"
 #include "cpu/weave.h"
 
 // Kernels know only dense rows of their own dtype. A port shows them a tile of any tensor that way:
@@ -22,19 +21,14 @@ inline constexpr Index kStageBytes = 8192;
 /// Tiles start at multiples of this column: whole blocks, and whole cache lines in every dtype.
 inline constexpr Index kColumnGranule = 2 * kMaxBlockLength;
 
-/// The size of output tile that keeps streaming stores flowing between a kernel's loads.
-inline constexpr Index kStreamedTileBytes = 1024;
-
-struct alignas(kLineBytes) Stage : std::array<std::byte, kStageBytes + kMaxVectorBytes> {};
-
-/// Dense rows, `pitch` bytes apart.
-template <class Byte>
-struct Rows {
-  Byte* data = nullptr;
-  Index pitch = 0;
-
-  Byte* operator[](Index row) const { return data + row * pitch; }
+struct alignas(kLineBytes) Stage : std::array<std::byte, kStageBytes + 2 * kMaxVectorBytes> {
+  /// Like the whole, each has room for a vector's overrun.
+  std::byte* half(bool second) { return data() + (second ? size() / 2 : 0); }
 };
+
+/// A streamed output's tiles take the halves of its stage in turn: one fills while the other
+/// empties.
+inline constexpr Index kStreamedTileBytes = kStageBytes / 2;
 
 /// How a tensor's tiles lie in memory. Strides count elements. For i4, a column stride other than 1
 /// is that of runs of eight, which stay together.
@@ -45,6 +39,10 @@ struct TileLayout {
   Index column_stride = 1;
 
   bool fits_kernel() const { return column_stride == 1 && dtype == kernel_dtype; }
+  /// For a walk along rows of this length, if they are dense.
+  Index lookahead(Index columns) const {
+    return cpu::lookahead(bytes_of(columns, dtype), bytes_of(row_stride, dtype));
+  }
   /// Dense down its columns and not along its rows.
   bool transposed() const { return row_stride == 1 && column_stride != 0 && column_stride != 1; }
 };
@@ -52,14 +50,13 @@ struct TileLayout {
 /// The largest tile of a plane that fits some ports' buffers. Call add() for each staged port.
 class TileLimit {
  public:
-  explicit TileLimit(Index elements) : preferred_(elements) {}
+  explicit TileLimit(Index elements) : capacity_(elements) {}
 
   void add(const TileLayout& layout, bool streamed_output);
   TileSize fit(TileSize plane) const;
 
  private:
-  Index preferred_;
-  Index capacity_ = 0;  // Zero when nothing is staged.
+  Index capacity_;
   bool transposed_ = false;
 };
 
@@ -73,6 +70,9 @@ class InputPort {
 
   /// A staged port gives rows with no gaps between them. `largest` is the largest tile to be read.
   void open(const TileLayout& layout, bool staged, TileSize largest);
+
+  /// What a kernel should prefetch while it reads that tile of rows that are `row_length` long.
+  Lookahead lookahead(const std::byte* source, TileSize size, Index row_length) const;
 
   /// The result lasts until the next read.
   Rows<const std::byte> read(const std::byte* source, TileSize size) {
@@ -100,13 +100,12 @@ class OutputPort {
   /// To stream without being staged, every row of every tile must start a cache line.
   void open(const TileLayout& layout, bool staged, bool streaming);
 
-  /// Whether the kernel itself should use streaming stores.
-  bool kernel_streams() const { return streaming_ && !staged_; }
-
-  /// Where the kernel is to write a tile. Call finish() when it has.
-  Rows<std::byte> start(std::byte* destination, TileSize size) {
-    return staged_ ? Rows<std::byte>{buffer_.data(), bytes_of(size.columns, layout_.kernel_dtype)}
-                   : Rows<std::byte>{destination, bytes_of(layout_.row_stride, layout_.dtype)};
+  /// Call finish() when the kernel has written the tile.
+  Target start(std::byte* destination, TileSize size) {
+    if (!staged_) return {{destination, bytes_of(layout_.row_stride, layout_.dtype)}, streaming_};
+    return {{buffer_.half(in_second_half_), bytes_of(size.columns, layout_.kernel_dtype)},
+            false,
+            streaming_ ? &backlog_ : nullptr};
   }
 
   void finish(std::byte* destination, TileSize size) {
@@ -120,6 +119,8 @@ class OutputPort {
   TileLayout layout_;
   bool staged_ = false;
   bool streaming_ = false;
+  bool in_second_half_ = false;
+  Backlog backlog_;
   LineWriter writer_;
   Stage buffer_;
 };

@@ -1,6 +1,7 @@
 #include "cpu/weave.h"
 
 #include <algorithm>
+#include <limits>
 
 #include "cpu/targets.h"
 
@@ -9,6 +10,7 @@
 #include <hwy/foreach_target.h>
 
 #include "cpu/bytes-inl.h"
+#include "cpu/traffic-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace foothill::HWY_NAMESPACE {
@@ -18,72 +20,108 @@ using cpu::WeavePattern;
 using cpu::WeaveRows;
 using cpu::WeaveSteps;
 
+/// For each line of a row that is written, asks for a line of the next way and streams a line of
+/// the backlog. Doing either all at once would stall the shuffles.
+class Pacer {
+ public:
+  HWY_INLINE Pacer(const WeavePattern& pattern, const std::byte* source, Index lookahead,
+                   cpu::Backlog* backlog)
+      : source_(source),
+        offset_(lookahead),
+        ways_(pattern.ways),
+        way_stride_(pattern.way_stride),
+        backlog_(backlog),
+        owed_(lookahead == 0 ? kNever : 0) {}
+
+  bool active() const { return owed_ != kNever; }
+
+  HWY_INLINE void wrote(Index bytes) {
+    for (owed_ += bytes; owed_ > 0; owed_ -= cpu::kLineBytes) {
+      work_off<cpu::kLineBytes>(backlog_);
+      cpu::prefetch(source_, offset_ + way_ * way_stride_);
+      if (++way_ < ways_) continue;
+      way_ = 0;
+      offset_ += cpu::kLineBytes;
+    }
+  }
+
+ private:
+  static constexpr Index kNever = std::numeric_limits<Index>::min();
+
+  const std::byte* source_;
+  Index offset_;
+  Index ways_;
+  Index way_stride_;
+  cpu::Backlog* backlog_;
+  Index owed_;
+  Index way_ = 0;
+};
+
 /// Copies units [first, end) of one row, and touches no other byte.
 template <class Copy>
 HWY_INLINE void copy_units(const Copy& copy, const WeavePattern& pattern, std::byte* row,
-                           const std::byte* source, Index first, Index end) {
+                           const std::byte* source, Index first, Index end, Pacer pacer) {
   const auto [unit, stride, ways, way_stride, first_way] = pattern;
-  if (ways == 1) {
-    for (Index i = first; i < end; ++i) copy(row + i * unit, source + i * stride);
-    return;
-  }
+  const bool paced = pacer.active();
   Index way = first == 0 ? first_way : (first + first_way) % ways;
   Index along = first == 0 ? 0 : (first + first_way) / ways * stride;
-  for (Index i = first; i < end; ++i) {
-    copy(row + i * unit, source + along + way * way_stride);
-    if (++way == ways) {
-      way = 0;
-      along += stride;
+  for (Index start = first; start < HWY_MIN(end, first + ways); ++start) {
+    Index from = along + way * way_stride;
+    for (Index to = start * unit; to < end * unit; to += ways * unit, from += stride) {
+      if (paced) pacer.wrote(unit);
+      copy(row + to, source + from);
     }
+    if (++way < ways) continue;
+    way = 0;
+    along += stride;
   }
 }
 
 HWY_NOINLINE void finish_row(const WeavePattern& pattern, std::byte* row, const std::byte* source,
                              Index first, Index end) {
   with_copier(pattern.unit, [&](const auto& copy) FOOTHILL_LAMBDA {
-    copy_units(copy, pattern, row, source, first, end);
+    copy_units(copy, pattern, row, source, first, end, {pattern, source, 0, nullptr});
   });
 }
 
-template <bool MayOverrun>
 HWY_INLINE void zero(std::byte* destination, Index bytes) {
-  if constexpr (MayOverrun) {
-    if (bytes <= kVectorBytes) return store_vector(splat<std::uint8_t>(0), destination);
-  }
+  static constexpr std::array<std::byte, cpu::kLineBytes> kZeros{};
+  if (bytes <= cpu::kLineBytes) return copy_short(destination, kZeros.data(), bytes);
   std::memset(destination, 0, static_cast<std::size_t>(bytes));
 }
 
 /// Writes the zeros, and calls `weave(destination, source)` for the rest of each row.
-template <bool MayOverrun, class WeaveRow>
+template <class WeaveRow>
 HWY_INLINE void for_each_row(const WeaveRows& rows, Index unit, const WeaveRow& weave) {
   const Index before = rows.zeros_before * unit;
   const Index woven = rows.count * unit;
   const Index after = rows.zeros_after * unit;
-  const Index pitch = rows.pitch;
+  const Index pitch = rows.target.rows.pitch;
   Index offset = 0;
   for (const std::byte* source : rows.sources) {
-    std::byte* const row = rows.destination + offset;
+    std::byte* const row = rows.target.rows.data + offset;
     offset += pitch;
     if (source == nullptr) {
-      zero<MayOverrun>(row, before + woven + after);
+      zero(row, before + woven + after);
       continue;
     }
-    if (before > 0) zero<MayOverrun>(row, before);
+    if (before > 0) zero(row, before);
     weave(row + before, source);
-    if (after > 0) zero<MayOverrun>(row + before + woven, after);
+    if (after > 0) zero(row + before + woven, after);
   }
 }
 
 void copy_rows(const WeavePattern& pattern, const WeaveSteps& /*none*/, const WeaveRows& rows) {
   const bool one_run = pattern.ways == 1 && pattern.stride == pattern.unit && rows.count > 0;
   const Index count = one_run ? 1 : rows.count;
-  with_copier(one_run ? rows.count * pattern.unit : pattern.unit,
-              [&](const auto& copy) FOOTHILL_LAMBDA {
-                for_each_row<false>(rows, pattern.unit,
-                                    [&](std::byte* row, const std::byte* source) FOOTHILL_LAMBDA {
-                                      copy_units(copy, pattern, row, source, 0, count);
-                                    });
-              });
+  with_copier(
+      one_run ? rows.count * pattern.unit : pattern.unit, [&](const auto& copy) FOOTHILL_LAMBDA {
+        for_each_row(
+            rows, pattern.unit, [&](std::byte* row, const std::byte* source) FOOTHILL_LAMBDA {
+              copy_units(copy, pattern, row, source, 0, count,
+                         {pattern, source, one_run ? 0 : rows.lookahead, rows.target.backlog});
+            });
+      });
 }
 
 /// Shuffles bytes, which x86 can do only within 16 of them.
@@ -96,6 +134,32 @@ struct ByteWindow {
     return hn::Or(so_far, hn::TableLookupBytesOr0(load_vector(D(), source), picks));
   }
 };
+
+#if HWY_TARGET == HWY_AVX3
+/// Shuffles bytes across the whole vector. Most AVX-512 chips can, but Highway 1.0.3 cannot ask.
+struct WideByteWindow {
+  using D = Tag<std::uint8_t>;
+  hn::Vec<D> picks;
+  hn::Mask<D> here;
+
+  static bool available() { return __builtin_cpu_supports("avx512vbmi"); }
+
+  HWY_INLINE void load(const std::uint8_t* table) {
+    picks = hn::Load(D(), table);
+    here = hn::Lt(picks, splat<std::uint8_t>(WeaveSteps::kNotHere));
+  }
+  HWY_INLINE hn::Vec<D> add(hn::Vec<D> so_far, const std::byte* source) const {
+    asm("vpermb %1, %2, %0%{%3%}"
+        : "+v"(so_far.raw)
+        : "v"(load_vector(D(), source).raw), "v"(picks.raw), "Yk"(here.raw));
+    return so_far;
+  }
+};
+#else
+struct WideByteWindow : ByteWindow {
+  static bool available() { return false; }
+};
+#endif
 
 /// Shuffles 32-bit lanes across the whole vector.
 struct LaneWindow {
@@ -115,6 +179,7 @@ struct LaneWindow {
 
 template <class Window, int Windows>
 void shuffle_rows(const WeavePattern& pattern, const WeaveSteps& steps, const WeaveRows& rows) {
+  constexpr Index kStepsPerLine = cpu::kLineBytes / Index{sizeof(hn::Vec<typename Window::D>)};
   Window windows[Windows];  // NOLINT(*-avoid-c-arrays)
   Index offsets[Windows];   // NOLINT(*-avoid-c-arrays)
   for (int w = 0; w < Windows; ++w) {
@@ -126,20 +191,29 @@ void shuffle_rows(const WeavePattern& pattern, const WeaveSteps& steps, const We
   const Index step_count = ceil_div(rows.count, steps.units);
   const Index reach = (step_count - 1) * advance + steps.reach;
 
-  for_each_row<true>(
-      rows, pattern.unit, [&](std::byte* row, const std::byte* source) FOOTHILL_LAMBDA {
-        const Index excess = reach - (rows.source_end - source);
-        const Index safe =
-            excess <= 0 ? step_count : HWY_MAX(step_count - ceil_div(excess, advance), 0);
-        for (Index step = 0; step < safe; ++step) {
-          auto result = hn::Zero(typename Window::D());
-          for (int w = 0; w < Windows; ++w) {
-            result = windows[w].add(result, source + step * advance + offsets[w]);
-          }
-          store_vector(result, row + step * step_bytes);
-        }
-        if (safe < step_count) finish_row(pattern, row, source, safe * steps.units, rows.count);
-      });
+  for_each_row(rows, pattern.unit, [&](std::byte* row, const std::byte* source) FOOTHILL_LAMBDA {
+    const Index excess = reach - (rows.source_end - source);
+    const Index safe =
+        excess <= 0 ? step_count : HWY_MAX(step_count - ceil_div(excess, advance), 0);
+    Pacer pacer(pattern, source, rows.lookahead, rows.target.backlog);
+    std::byte* to = row;
+    const std::byte* from = source;
+    const auto take_steps = [&](Index count, bool streaming) FOOTHILL_LAMBDA {
+      for (Index step = 0; step < count; ++step, to += step_bytes, from += advance) {
+        auto result = hn::Zero(typename Window::D());
+        for (int w = 0; w < Windows; ++w) result = windows[w].add(result, from + offsets[w]);
+        store_vector(result, to, streaming);
+      }
+    };
+    const bool streaming = rows.target.streaming;
+    for (Index line = safe / kStepsPerLine; line > 0; --line) {
+      pacer.wrote(kStepsPerLine * step_bytes);
+      streaming ? take_steps(kStepsPerLine, true) : take_steps(kStepsPerLine, false);
+    }
+    pacer.wrote(safe % kStepsPerLine * step_bytes);
+    take_steps(safe % kStepsPerLine, false);
+    if (safe < step_count) finish_row(pattern, row, source, safe * steps.units, rows.count);
+  });
 }
 
 template <class Window>
@@ -157,7 +231,7 @@ cpu::Weave::Kernel shuffle_kernel(int windows) {
 void find_steps(const WeavePattern& pattern, WeaveSteps& steps) {
   const bool whole_lanes = (pattern.unit | pattern.stride | pattern.way_stride) % 4 == 0;
   const Index lane = steps.lane_bytes = whole_lanes ? 4 : 1;
-  const Index width = whole_lanes ? kVectorBytes : 16;
+  const Index width = steps.width = whole_lanes || WideByteWindow::available() ? kVectorBytes : 16;
   const Index turns = width / pattern.unit / pattern.ways;
   steps.units = turns * pattern.ways;
   steps.advance = turns * pattern.stride;
@@ -181,7 +255,8 @@ void find_steps(const WeavePattern& pattern, WeaveSteps& steps) {
     }
   }
   steps.reach = *std::ranges::max_element(steps.window_offsets) + width;
-  if ((used > 4 ? WeaveSteps::kMaxWindows : used) < steps.units) steps.windows = used;
+  if ((used > 4 ? WeaveSteps::kMaxWindows : used) <= steps.units && steps.units > 1)
+    steps.windows = used;
 }
 
 }  // namespace
@@ -195,8 +270,9 @@ cpu::Weave::Kernel prepare_weave(const WeavePattern& pattern, Index total_units,
     find_steps(pattern, steps);
   }
   if (steps.windows == 0) return copy_rows;
-  return steps.lane_bytes == 1 ? shuffle_kernel<ByteWindow>(steps.windows)
-                               : shuffle_kernel<LaneWindow>(steps.windows);
+  if (steps.lane_bytes > 1) return shuffle_kernel<LaneWindow>(steps.windows);
+  return WideByteWindow::available() ? shuffle_kernel<WideByteWindow>(steps.windows)
+                                     : shuffle_kernel<ByteWindow>(steps.windows);
 }
 
 }  // namespace foothill::HWY_NAMESPACE

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-#include "cpu/machine.h"
+#include "cpu/rows.h"
 
 namespace foothill::cpu {
 
@@ -26,13 +26,13 @@ struct WeavePattern {
 
 /// Rows of `zeros_before` zero units, `count` woven ones and `zeros_after` zero ones.
 struct WeaveRows {
-  std::byte* destination = nullptr;
-  Index pitch = 0;
+  Target target;  ///< It may stream only where Weave::whole_vectors() holds.
   std::span<const std::byte* const> sources;  ///< One per row; null makes the whole row zero.
   const std::byte* source_end = nullptr;      ///< Nothing from here on may be read.
   Index count = 0;
   Index zeros_before = 0;
   Index zeros_after = 0;
+  Index lookahead = 0;  ///< Where to start prefetching, from each source; 0 for nowhere.
 };
 
 /// The shuffles that make one vector of the row from a few windows of the source.
@@ -42,6 +42,7 @@ struct WeaveSteps {
 
   int windows = 0;       ///< Zero when units are copied one by one.
   Index lane_bytes = 0;  ///< 4 or 1.
+  Index width = 0;       ///< Of a window.
   Index units = 0;       ///< That one step makes.
   Index advance = 0;     ///< Of the source, in one step.
   Index reach = 0;       ///< The end of the furthest window.
@@ -56,8 +57,16 @@ class Weave {
   /// `total_units` is about how many will be woven, and decides whether shuffles are worth finding.
   Weave(const WeavePattern& pattern, Index total_units);
 
+  /// Whether `count` units are made of whole vector stores.
+  bool whole_vectors(Index count) const {
+    return steps_.windows > 0 && steps_.units * pattern_.unit == steps_.width &&
+           (count & (steps_.units - 1)) == 0;
+  }
+
   /// If so, run() may write a vector's width past each row, so rows must go to a scratch buffer.
-  bool overruns() const { return steps_.windows > 0; }
+  bool overruns(Index count) const { return steps_.windows > 0 && !whole_vectors(count); }
+
+  bool shuffles() const { return steps_.windows > 0; }
 
   void run(const WeaveRows& rows) const { kernel_(pattern_, steps_, rows); }
 

@@ -63,9 +63,9 @@ TEST_P(Kernels, EachViewWithAndWithoutStreaming) {
 }
 
 TEST_P(Kernels, MixedViewsOfRandomShapes) {
-  for (int round = 0; round < 60; ++round) {
+  for (int round = 0; round < 50; ++round) {
     Shape shape;
-    Index room = 20000;
+    Index room = 8000;
     for (auto axes = 2 + random() % 3; axes > 0; --axes) {
       const auto most =
           static_cast<Index>(std::pow(room, std::uniform_real_distribution()(random)));

@@ -48,6 +48,13 @@ class EveryTarget : public ::testing::TestWithParam<std::string_view> {
   INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(cpu::simd_targets()), \
                            [](const auto& target) { return std::string(target.param); })
 
+/// Each bit pattern of a dtype of at most 16 bits.
+inline Array every_code(DType dtype) {
+  Array all({dtype, {Index{1} << bits(dtype)}});
+  for (Index i = 0; i < all.size(); ++i) all.set_code(i, i);
+  return all;
+}
+
 /// The message of the Error that `call` throws.
 inline std::string error_of(const std::function<void()>& call) {
   try {

@@ -31,62 +31,62 @@ HWY_INLINE Floats divide_where_needed(const Floats& v, const Floats& scale, cons
 
 /// Calls `levels(x, smooth, column)` for each block of a row, and stores the codes nearest to what
 /// it gives.
-template <DType T, DType Codes, Order In, class Levels>
+template <DType T, DType Codes, class Levels>
 HWY_INLINE void encode_row(const QuantTile& tile, Index row, const std::byte* smooth,
-                           std::byte* codes, bool streaming, const Levels& levels) {
-  const Index columns = tile.size.columns;
-  const auto encode = [&](const std::byte* x, const std::byte* factors,
-                          Index column) FOOTHILL_LAMBDA {
-    std::byte* const destination = codes + static_cast<std::size_t>(column) * bits(Codes) / 8;
-    if (column + Floats::kLength <= columns) {
-      return store_codes<Codes, In>(levels(x, factors, column), destination, streaming);
-    }
+                           const cpu::Target& target, const Levels& levels) {
+  std::byte* codes = target.rows[row];
+  const bool streaming = target.streaming;
+  cpu::Backlog* const backlog = target.backlog;
+  const auto encode = [&](const std::byte* x, const std::byte* factors, Index column,
+                          bool is_whole) FOOTHILL_LAMBDA {
+    work_off<bytes_of(Floats::kLength, Codes)>(backlog);
     Tail tail;
-    store_codes<Codes, In>(levels(x, factors, column), tail.data, false);
-    copy_short(destination, tail.data, bytes_of(columns - column, Codes));
+    store_codes<Codes, kFastestOrder<T>>(levels(x, factors, column), is_whole ? codes : tail.data,
+                                         streaming && is_whole);
+    if (!is_whole) return copy_short(codes, tail.data, bytes_of(tile.size.columns - column, Codes));
+    codes += bytes_of(Floats::kLength, Codes);
   };
-  for_each_block<T>(tile.x[row], smooth, columns, tile.prefetch, encode);
+  for_each_block<T>(tile.x[row], smooth, tile.size.columns, tile.ahead, encode);
 }
 
 template <DType T, DType Codes>
 void encode_rows(const QuantTile& shared, SetScales sets, CodeRange range,
-                 cpu::Rows<std::byte> codes, bool streaming) {
-  constexpr Order kOrder = kFastestOrder<T>;
+                 const cpu::Target& codes) {
   const QuantTile tile = shared;
   for (Index row = 0; row < tile.size.rows; ++row) {
-    const bool must_divide = sets.multiplier[row] == SetScales::kMustDivide;
+    const bool must_divide = sets.multiplier[row] < 0;
     const Floats multiplier(sets.multiplier[row]);
     const Floats offset(sets.offset[row]);
     const auto levels = [&](const std::byte* x, const std::byte* smooth, Index) FOOTHILL_LAMBDA {
-      Floats v = load_floats<T, kOrder>(x);
-      if (smooth != nullptr) v = v * load_floats<T, kOrder>(smooth);
+      Floats v = load_floats<T, kFastestOrder<T>>(x);
+      if (smooth != nullptr) v = v * load_floats<T, kFastestOrder<T>>(smooth);
       if (HWY_UNLIKELY(must_divide))
         return divide_where_needed(v, Floats(sets.scale[row]), offset, multiplier, range);
       return multiply_add(v, multiplier, offset);
     };
-    encode_row<T, Codes, kOrder>(tile, row, tile.smooth, codes[row], streaming, levels);
+    encode_row<T, Codes>(tile, row, tile.smooth, codes, levels);
   }
 }
 
 template <DType T, DType Codes>
 void encode_columns(const QuantTile& shared, SetScales sets, CodeRange range,
-                    cpu::Rows<std::byte> codes, bool streaming) {
+                    const cpu::Target& codes) {
   const QuantTile tile = shared;
+  const Index padded_columns = round_up(tile.size.columns, Floats::kLength);
   const bool must_divide =
-      std::count(sets.multiplier, sets.multiplier + tile.size.columns, SetScales::kMustDivide) > 0;
+      std::count(sets.multiplier, sets.multiplier + padded_columns, SetScales::kMustDivide) > 0;
   for (Index row = 0; row < tile.size.rows; ++row) {
-    const Floats factor = row_factor(tile, row);
     const auto levels = [&](const std::byte* x, const std::byte*, Index column) FOOTHILL_LAMBDA {
       const auto of = [column](const float* per_set) FOOTHILL_LAMBDA {
         return load_floats<DType::f32>(reinterpret_cast<const std::byte*>(per_set + column));
       };
-      Floats v = load_floats<T>(x);
-      if (tile.smooth != nullptr) v = v * factor;
+      Floats v = load_floats<T, kFastestOrder<T>>(x);
+      if (tile.smooth != nullptr) v = v * row_factor(tile, row);
       if (HWY_UNLIKELY(must_divide))
         return divide_where_needed(v, of(sets.scale), of(sets.offset), of(sets.multiplier), range);
       return multiply_add(v, of(sets.multiplier), of(sets.offset));
     };
-    encode_row<T, Codes, Order::memory>(tile, row, nullptr, codes[row], streaming, levels);
+    encode_row<T, Codes>(tile, row, nullptr, codes, levels);
   }
 }
 
@@ -100,7 +100,8 @@ QuantKernels dynamic_quant_kernels(const QuantVariant& variant) {
     const auto encode = visit_codes(variant.codes, [&]<DType Codes>() {
       return variant.by_column ? encode_columns<T, Codes> : encode_rows<T, Codes>;
     });
-    return QuantKernels{measure, choose_scales, encode};
+    const bool split = variant.by_column && kFastestOrder<T> == Order::split;
+    return QuantKernels{measure, choose_scales, encode, split ? Floats::kLength / 2 : 0};
   });
 }
 

@@ -13,14 +13,16 @@
 namespace foothill {
 namespace {
 
+using cpu::Lookahead;
 using cpu::TileSize;
 using enum DynamicQuantPlan::Operand;
 
 constexpr Index kMaxBatchRows = 64;
 constexpr Index kBatchBytes = 8192;
-constexpr Index kMinStripColumns = 512;
+constexpr Index kMinStripRowBytes = 1024;
+constexpr Index kMaxNarrowStripRows = 4096;
 constexpr Index kMaxStripColumns = 2048;
-constexpr Index kStripBytes = Index{512} << 10;
+constexpr Index kStripBytes = Index{256} << 10;
 
 /// The ranges and scales of up to `Capacity` sets.
 template <std::size_t Capacity>
@@ -28,9 +30,8 @@ class Sets {
  public:
   void reset(Index count) {
     count_ = count;
-    const Index padded = round_up(count, cpu::kMaxBlockLength);
-    std::fill_n(least_.begin(), padded, std::numeric_limits<RangeKey>::max());
-    std::fill_n(most_.begin(), padded, std::numeric_limits<RangeKey>::min());
+    std::fill_n(least_.begin(), padded_count(), std::numeric_limits<RangeKey>::max());
+    std::fill_n(most_.begin(), padded_count(), std::numeric_limits<RangeKey>::min());
   }
 
   /// Takes in a set of `other`. Integer minima and maxima come out the same in any order.
@@ -41,12 +42,12 @@ class Sets {
 
   void choose_scales(const DynamicQuantPlan& plan) {
     // Kernels read whole blocks of column scales.
-    const Index count =
-        plan.mode == QuantMode::per_channel ? round_up(count_, cpu::kMaxBlockLength) : count_;
+    const Index count = plan.mode == QuantMode::per_channel ? padded_count() : count_;
     plan.kernels.choose_scales(ranges(0), count, plan.range, scales(0));
   }
 
   Index count() const { return count_; }
+  Index padded_count() const { return round_up(count_, cpu::kMaxBlockLength); }
   SetRanges ranges(Index first) { return {&least_[first], &most_[first]}; }
   SetScales scales(Index first) { return {&scale_[first], &offset_[first], &multiplier_[first]}; }
 
@@ -100,8 +101,11 @@ void publish(const DynamicQuantPlan& plan, const Launch& launch, const Region& r
              AnySets& sets) {
   const Index first = plan.mode == QuantMode::per_channel ? region.column : region.row;
   const auto write = [&](std::byte* output, Index origin, Index stride, const float* values) {
+    const Index run = plan.kernels.split_run;
     for (Index set = 0; set < sets.count(); ++set) {
-      std::memcpy(output + bytes_of(origin + (first + set) * stride, DType::f32), &values[set],
+      const Index place =
+          run == 0 ? set : (set & -run) + (set & 1) * run / 2 + (set & (run - 1)) / 2;
+      std::memcpy(output + bytes_of(origin + (first + set) * stride, DType::f32), &values[place],
                   sizeof(float));
     }
   };
@@ -135,19 +139,19 @@ class Passes {
   }
 
   template <class AnySets>
-  void measure(const Region& region, AnySets& sets, Index prefetch) {
-    for_each_tile(region, prefetch, [&](const QuantTile& tile, Index set, Index, Index) {
+  void measure(const Region& region, AnySets& sets, Lookahead ahead) {
+    for_each_tile(region, ahead, [&](const QuantTile& tile, Index set, Index, Index) {
       plan_.kernels.measure(tile, sets.ranges(set));
     });
   }
 
   template <class AnySets>
-  void encode(const Region& region, AnySets& sets, Index prefetch) {
-    for_each_tile(region, prefetch, [&](const QuantTile& tile, Index set, Index row, Index column) {
+  void encode(const Region& region, AnySets& sets, Lookahead ahead) {
+    for_each_tile(region, ahead, [&](const QuantTile& tile, Index set, Index row, Index column) {
       std::byte* const destination =
           launch_.output(0) + offset(plan_.values, region.origin[kValues], row, column);
       plan_.kernels.encode(tile, sets.scales(set), plan_.range,
-                           values_.start(destination, tile.size), values_.kernel_streams());
+                           values_.start(destination, tile.size));
       values_.finish(destination, tile.size);
     });
   }
@@ -159,11 +163,12 @@ class Passes {
 
   /// Calls `visit(tile, its first set within the region, row, column)`. No tile spans two groups.
   template <class Visit>
-  void for_each_tile(const Region& region, Index prefetch, const Visit& visit) {
+  void for_each_tile(const Region& region, Lookahead ahead, const Visit& visit) {
     const Index end_row = region.row + region.size.rows;
     const Index end_column = region.column + region.size.columns;
-    QuantTile tile{
-        .x{}, .size{}, .prefetch = plan_.schedule.prefetch && plan_.x.fits_kernel() ? prefetch : 0};
+    QuantTile tile{.x{},
+                   .size{},
+                   .ahead = plan_.schedule.prefetch && plan_.x.fits_kernel() ? ahead : Lookahead{}};
     for (Index row = region.row; row < end_row; row += tile.size.rows) {
       tile.size.rows = std::min(tile_.rows, end_row - row);
       Index group = 0;
@@ -197,13 +202,6 @@ class Passes {
   cpu::OutputPort values_;
 };
 
-/// The distance to memory that is a few kilobytes further on in a walk along rows of `columns`.
-Index lookahead(const DynamicQuantPlan& plan, Index columns) {
-  const Index row_bytes = bytes_of(columns, plan.x.dtype);
-  if (columns == plan.x.row_stride || row_bytes > kBatchBytes) return cpu::kPrefetchBytes;
-  return ceil_div(cpu::kPrefetchBytes, row_bytes) * bytes_of(plan.x.row_stride, plan.x.dtype);
-}
-
 Index batch_rows(const DynamicQuantPlan& plan) {
   const bool transposed = plan.x.transposed() || plan.values.transposed();
   const Index fit =
@@ -213,31 +211,45 @@ Index batch_rows(const DynamicQuantPlan& plan) {
 
 /// Each region holds whole sets, so that one thread takes it through both passes.
 template <class AnySets>
-void run_separately(const DynamicQuantPlan& plan, const Launch& launch, const Regions& regions) {
-  const bool by_column = plan.mode == QuantMode::per_channel;
-  const TileSize size = regions.tiling.tile;
-  // The second pass of a cached region leaves the memory bus free to fetch the next one.
-  const bool cached = bytes_of(size.rows * size.columns, plan.x.dtype) <= kStripBytes;
-  const Index near = lookahead(plan, size.columns);
-  const Index next = bytes_of(
-      by_column && size.columns < plan.plane.columns ? size.columns : size.rows * plan.x.row_stride,
-      plan.x.dtype);
+void run_separately(const DynamicQuantPlan& plan, const Launch& launch, const Regions& regions,
+                    Lookahead measuring, Lookahead encoding) {
   cpu::parallel_for(regions.count(), plan.schedule.tasks, [&](Index begin, Index end) {
-    Passes passes(plan, launch, size);
+    Passes passes(plan, launch, regions.tiling.tile);
     AnySets sets;
     regions.walk(begin, end, [&](const Region& region) {
-      sets.reset(by_column ? region.size.columns : region.size.rows);
-      passes.measure(region, sets, cached && !by_column ? 0 : near);
+      sets.reset(plan.mode == QuantMode::per_channel ? region.size.columns : region.size.rows);
+      passes.measure(region, sets, measuring);
       sets.choose_scales(plan);
       publish(plan, launch, region, sets);
-      passes.encode(region, sets, cached ? next : near);
+      passes.encode(region, sets, encoding);
     });
   });
 }
 
+void run_per_token(const DynamicQuantPlan& plan, const Launch& launch) {
+  const TileSize batch{batch_rows(plan), plan.plane.columns};
+  const Regions batches{plan, {plan.plane, batch}};
+  const Index row_bytes = bytes_of(batch.columns, plan.x.dtype);
+  if (row_bytes > kStripBytes) {
+    return run_separately<RowSets>(plan, launch, batches, {cpu::kPrefetchBytes},
+                                   {cpu::kPrefetchBytes});
+  }
+  // The two passes fetch the next batch between them, each as much as its arithmetic hides.
+  const Index next = bytes_of(batch.rows * plan.x.row_stride, plan.x.dtype);
+  const Index pace = plan.smooth.dtype == DType::none ? 12 : 24;
+  run_separately<RowSets>(plan, launch, batches, {next, pace},
+                          {next + row_bytes * pace / cpu::kLineBytes, cpu::kLineBytes - pace});
+}
+
+/// The column kernels read several rows at once, so this reaches past them.
+Index strip_lookahead(const DynamicQuantPlan& plan, Index columns) {
+  const Index rows = std::max(kRowsAtOnce, cpu::kPrefetchBytes / bytes_of(columns, plan.x.dtype));
+  return bytes_of(rows * plan.x.row_stride, plan.x.dtype);
+}
+
 /// All threads measure one strip of columns together, and then encode it.
 void run_strip_together(const DynamicQuantPlan& plan, const Launch& launch, const Region& strip) {
-  const Index near = lookahead(plan, strip.size.columns);
+  const Lookahead near{strip_lookahead(plan, strip.size.columns)};
   const Index tasks = plan.schedule.tasks;
   const auto part = [&](Index begin, Index end) {
     Region region = strip;
@@ -253,7 +265,7 @@ void run_strip_together(const DynamicQuantPlan& plan, const Launch& launch, cons
     own.reset(whole.count());
     Passes(plan, launch, strip.size).measure(part(begin, end), own, near);
     const std::scoped_lock lock(merging);
-    for (Index set = 0; set < own.count(); ++set) whole.merge(set, own, set);
+    for (Index set = 0; set < own.padded_count(); ++set) whole.merge(set, own, set);
   });
   whole.choose_scales(plan);
   publish(plan, launch, strip, whole);
@@ -263,14 +275,19 @@ void run_strip_together(const DynamicQuantPlan& plan, const Launch& launch, cons
 }
 
 void run_per_channel(const DynamicQuantPlan& plan, const Launch& launch) {
-  const Index fit =
-      kStripBytes / bytes_of(plan.plane.rows, plan.x.dtype) / kMinStripColumns * kMinStripColumns;
+  // Strips that stay cached between the passes, unless they would be too narrow to read quickly.
+  const Index narrowest = kMinStripRowBytes / bytes_of(1, plan.x.dtype);
+  const Index fit = kStripBytes / bytes_of(plan.plane.rows, plan.x.dtype) / narrowest * narrowest;
+  const Index widest = plan.plane.rows > kMaxNarrowStripRows
+                           ? kMaxStripColumns
+                           : std::clamp(fit, narrowest, kMaxStripColumns);
   const Index columns =
-      std::min(plan.plane.columns, fit == 0 ? kMaxStripColumns : std::min(fit, kMaxStripColumns));
+      plan.plane.columns <= std::min(2 * widest, kMaxStripColumns) ? plan.plane.columns : widest;
   const Regions strips{plan, {plan.plane, {plan.plane.rows, columns}}};
   const Index threads = std::min<Index>(cpu::num_threads(), plan.schedule.tasks);
   if (strips.count() % threads == 0 || strips.count() >= 4 * threads) {
-    return run_separately<ColumnSets>(plan, launch, strips);
+    const Lookahead near{strip_lookahead(plan, columns)};
+    return run_separately<ColumnSets>(plan, launch, strips, near, near);
   }
   strips.walk(0, strips.count(),
               [&](const Region& strip) { run_strip_together(plan, launch, strip); });
@@ -279,7 +296,7 @@ void run_per_channel(const DynamicQuantPlan& plan, const Launch& launch) {
 void run_per_tensor(const DynamicQuantPlan& plan, const Launch& launch) {
   const TileSize size{batch_rows(plan), std::min(plan.plane.columns, kBatchBytes)};
   const Regions regions{plan, {plan.plane, size}};
-  const Index near = lookahead(plan, plan.plane.columns);
+  const Lookahead near{plan.x.lookahead(plan.plane.columns)};
   RowSets whole;
   whole.reset(1);
   std::mutex merging;
@@ -326,8 +343,7 @@ void run_cpu(const DynamicQuantPlan& plan, const Launch& launch) {
   if (plan.mode == QuantMode::per_channel) return run_per_channel(plan, launch);
   if (plan.mode == QuantMode::per_tensor || (rows == 1 && plan.schedule.streaming))
     return run_per_tensor(plan, launch);
-  run_separately<RowSets>(plan, launch,
-                          {plan, {plan.plane, {batch_rows(plan), plan.plane.columns}}});
+  run_per_token(plan, launch);
 }
 
 }  // namespace foothill

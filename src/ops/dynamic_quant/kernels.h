@@ -33,13 +33,16 @@ struct SetScales {
   float* multiplier;  ///< 1 / scale, or kMustDivide.
 };
 
+/// How many rows the kernel that measures columns takes together.
+inline constexpr Index kRowsAtOnce = 4;
+
 struct QuantTile {
   cpu::Rows<const std::byte> x;
   cpu::TileSize size;
   /// Null, or per column in the dtype of x where sets are rows, or per row in f32 where they are
   /// columns.
   const std::byte* smooth = nullptr;
-  Index prefetch = 0;  ///< How many bytes ahead of each load to ask for memory, or 0.
+  cpu::Lookahead ahead;  ///< With an offset of 0, nothing is prefetched.
 };
 
 /// The kernels for sets that are a tile's rows, or else its columns.
@@ -47,8 +50,9 @@ struct QuantKernels {
   /// Widens the ranges to take in the tile.
   void (*measure)(const QuantTile&, SetRanges) = nullptr;
   void (*choose_scales)(SetRanges, Index count, CodeRange, SetScales) = nullptr;
-  void (*encode)(const QuantTile&, SetScales, CodeRange, cpu::Rows<std::byte> codes,
-                 bool streaming) = nullptr;
+  void (*encode)(const QuantTile&, SetScales, CodeRange, const cpu::Target& codes) = nullptr;
+  /// If not 0, each run of this many column sets is kept as its even ones and then its odd ones.
+  Index split_run = 0;
 };
 
 struct QuantVariant {

@@ -11,36 +11,43 @@
 
 #include "cpu/bytes-inl.h"
 #include "cpu/floats-inl.h"
+#include "cpu/traffic-inl.h"
 #include "ops/dynamic_quant/kernels.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace foothill::HWY_NAMESPACE {
 
-/// Calls `visit(x, smooth, column)` for each block of a row. The last is padded with copies of an
-/// element of the row, which leave its range as it is.
+/// The last `bytes` of a row as a block, padded with copies of one element so as to keep its range.
+template <DType T>
+HWY_INLINE const std::byte* padded(Tail& tail, const std::byte* source, Index bytes) {
+  hwy::UnsignedFromSize<bits(T) / 8> first = 0;
+  std::memcpy(&first, source, sizeof first);
+  return tail.fill<bytes_of(Floats::kLength, T)>(source, bytes,
+                                                 as<std::uint8_t>(splat<decltype(first)>(first)));
+}
+
+/// Calls `visit(x, smooth, column, is_whole)` for each block of a row.
 template <DType T, class Visit>
 HWY_INLINE void for_each_block(const std::byte* x, const std::byte* smooth, Index columns,
-                               Index prefetch, const Visit& visit) {
+                               cpu::Lookahead ahead, const Visit& visit) {
   constexpr Index kBlockBytes = bytes_of(Floats::kLength, T);
+  Prefetcher prefetcher(x, ahead);
+  const auto prefetch = [&]() FOOTHILL_LAMBDA {
+    if (ahead.offset != 0) prefetcher.advance<kBlockBytes>();
+  };
   Index column = 0;
-  for (; column + Floats::kLength <= columns; column += Floats::kLength) {
-    if (prefetch != 0) cpu::prefetch(x, prefetch, kBlockBytes);
-    visit(x, smooth, column);
-    x += kBlockBytes;
-    if (smooth != nullptr) smooth += kBlockBytes;
+  Index at = 0;
+  for (; column + Floats::kLength <= columns; column += Floats::kLength, at += kBlockBytes) {
+    prefetch();
+    visit(x + at, smooth == nullptr ? nullptr : smooth + at, column, true);
   }
   if (column == columns) return;
-
+  prefetch();
   const Index bytes = bytes_of(columns - column, T);
-  const auto pad = [bytes](Tail& tail, const std::byte* source) FOOTHILL_LAMBDA {
-    hwy::UnsignedFromSize<bits(T) / 8> first = 0;
-    std::memcpy(&first, source, sizeof first);
-    return tail.fill<kBlockBytes>(source, bytes, as<std::uint8_t>(splat<decltype(first)>(first)));
-  };
   Tail x_tail;
   Tail smooth_tail;
-  if (prefetch != 0) cpu::prefetch(x, prefetch, bytes);
-  visit(pad(x_tail, x), smooth == nullptr ? nullptr : pad(smooth_tail, smooth), column);
+  visit(padded<T>(x_tail, x + at, bytes),
+        smooth == nullptr ? nullptr : padded<T>(smooth_tail, smooth + at, bytes), column, false);
 }
 
 /// Between a float's bits and its RangeKey, either way, for 16 or 32 bits.
@@ -87,20 +94,21 @@ void measure_rows(const QuantTile& shared, SetRanges ranges) {
   for (Index row = 0; row < tile.size.rows; ++row) {
     auto lanes = LaneRanges<RangeKey, Symmetric>::empty();
     if (bits(T) == 32 || tile.smooth != nullptr) {
-      const auto add = [&](const std::byte* x, const std::byte* smooth, Index) FOOTHILL_LAMBDA {
+      const auto add = [&](const std::byte* x, const std::byte* smooth, Index,
+                           bool) FOOTHILL_LAMBDA {
         const Floats v = load_floats<T, kFastestOrder<T>>(x);
         lanes.add(smooth == nullptr ? v : v * load_floats<T, kFastestOrder<T>>(smooth));
       };
-      for_each_block<T>(tile.x[row], tile.smooth, tile.size.columns, tile.prefetch, add);
+      for_each_block<T>(tile.x[row], tile.smooth, tile.size.columns, tile.ahead, add);
     } else if constexpr (bits(T) == 16) {
       // Keys need no widening, so only the winners get it.
       auto narrow = LaneRanges<std::int16_t, Symmetric>::empty();
-      const auto add = [&](const std::byte* x, const std::byte*, Index) FOOTHILL_LAMBDA {
+      const auto add = [&](const std::byte* x, const std::byte*, Index, bool) FOOTHILL_LAMBDA {
         const Words words = load_words(x);
         narrow.add(words.first);
         narrow.add(words.second);
       };
-      for_each_block<T>(tile.x[row], nullptr, tile.size.columns, tile.prefetch, add);
+      for_each_block<T>(tile.x[row], nullptr, tile.size.columns, tile.ahead, add);
       const auto most = as<std::uint16_t>(narrow.key(narrow.most));
       const Floats winners = widen<T>({most, as<std::uint16_t>(narrow.key(narrow.least))});
       lanes.add(winners.a);
@@ -121,34 +129,45 @@ void measure_rows(const QuantTile& shared, SetRanges ranges) {
 
 /// The smoothing of a row, where sets are columns.
 HWY_INLINE Floats row_factor(const QuantTile& tile, Index row) {
-  float factor = 1;
-  if (tile.smooth != nullptr)
-    std::memcpy(&factor, tile.smooth + bytes_of(row, DType::f32), sizeof factor);
+  float factor = 0;
+  std::memcpy(&factor, tile.smooth + bytes_of(row, DType::f32), sizeof factor);
   return Floats(factor);
 }
 
+/// Goes down a few rows at a time, so that a block's ranges stay in registers.
 template <DType T, bool Symmetric>
 void measure_columns(const QuantTile& shared, SetRanges ranges) {
+  constexpr Index kLanes = Floats::kLength / cpu::kBlockVectors;
+  using Lanes = LaneRanges<RangeKey, Symmetric>;
   const QuantTile tile = shared;
   const Tag<RangeKey> keys;
-  for (Index row = 0; row < tile.size.rows; ++row) {
-    const Floats factor = row_factor(tile, row);
-    const auto add_vector = [&](Vector<float> v, Index at) FOOTHILL_LAMBDA {
-      LaneRanges<RangeKey, Symmetric> lanes{hn::Load(keys, ranges.least + at),
-                                            hn::Load(keys, ranges.most + at)};
-      lanes.add(v);
-      if constexpr (!Symmetric) hn::Store(lanes.least, keys, ranges.least + at);
-      hn::Store(lanes.most, keys, ranges.most + at);
-    };
-    const auto add = [&](const std::byte* x, const std::byte*, Index column) FOOTHILL_LAMBDA {
-      constexpr Index kLanes = Floats::kLength / cpu::kBlockVectors;
-      const Floats v = tile.smooth == nullptr ? load_floats<T>(x) : load_floats<T>(x) * factor;
-      add_vector(v.a, column);
-      add_vector(v.b, column + kLanes);
-      add_vector(v.c, column + 2 * kLanes);
-      add_vector(v.d, column + 3 * kLanes);
-    };
-    for_each_block<T>(tile.x[row], nullptr, tile.size.columns, tile.prefetch, add);
+  for (Index top = 0; top < tile.size.rows; top += kRowsAtOnce) {
+    for (Index column = 0; column < tile.size.columns; column += Floats::kLength) {
+      const auto recall = [&](Index quarter) FOOTHILL_LAMBDA {
+        const Index at = column + quarter * kLanes;
+        return Lanes{hn::Load(keys, ranges.least + at), hn::Load(keys, ranges.most + at)};
+      };
+      std::array lanes{recall(0), recall(1), recall(2), recall(3)};
+      const Index count = tile.size.columns - column;
+      for (Index row = top; row < HWY_MIN(top + kRowsAtOnce, tile.size.rows); ++row) {
+        const std::byte* x = tile.x[row] + bytes_of(column, T);
+        if (tile.ahead.offset != 0)
+          Prefetcher(x, {tile.ahead.offset}).advance<bytes_of(Floats::kLength, T)>();
+        Tail tail;
+        if (HWY_UNLIKELY(count < Floats::kLength)) x = padded<T>(tail, x, bytes_of(count, T));
+        Floats v = load_floats<T, kFastestOrder<T>>(x);
+        if (tile.smooth != nullptr) v = v * row_factor(tile, row);
+        lanes[0].add(v.a);
+        lanes[1].add(v.b);
+        lanes[2].add(v.c);
+        lanes[3].add(v.d);
+      }
+      for (Index quarter = 0; quarter < cpu::kBlockVectors; ++quarter) {
+        const Index at = column + quarter * kLanes;
+        if constexpr (!Symmetric) hn::Store(lanes[quarter].least, keys, ranges.least + at);
+        hn::Store(lanes[quarter].most, keys, ranges.most + at);
+      }
+    }
   }
 }
 

@@ -71,8 +71,7 @@ struct Tiles {
                  columns.before % columns.block};
     }
 
-    const Index units =
-        (plan.schedule.streaming ? 2 * cpu::kStreamedTileBytes : cpu::kStageBytes / 2) / plan.unit;
+    const Index units = cpu::kStreamedTileBytes / plan.unit;
     if (plane.columns <= units) {
       tile = {std::min({plane.rows, units / plane.columns, kMaxTileRows}), plane.columns};
     } else {
@@ -109,6 +108,7 @@ class Worker {
       plan_.to_batch ? tile_to_batch(row, column, size) : tile_to_space(row, column, size);
     }
     if (!plan_.schedule.streaming) return;
+    backlog_.clear();
     for (cpu::LineWriter& writer : writers_) writer.flush();
     cpu::end_streaming();
   }
@@ -145,18 +145,13 @@ class Worker {
       const bool real = inside && position >= 0 && position < rows.space_length;
       sources_[r] = real ? input_ + from + position * rows.space_stride : nullptr;
     }
-    if (plan_.schedule.prefetch && sources_[0] != nullptr) {
-      // The block offsets of a tile read the same lines, so each asks for its share of the next.
-      const Index share = size.rows * size.columns * plan_.unit;
-      const Index blocks = rows.block * columns.block;
-      const Index part = tiles_.tile.rows == 1 ? at_[2 * plan_.rank - 1] : stream % blocks;
-      const Index group = share * (tiles_.tile.rows == 1 ? columns.block : blocks);
-      cpu::prefetch(sources_[0],
-                    std::max(group, cpu::kPrefetchBytes) + part * share -
-                        (tiles_.tile.rows == 1 ? 0 : at_[2 * plan_.rank - 3] * rows.space_stride),
-                    share);
-    }
-    emit(weave_, output_ + to, size, first, last, writers_[stream % writers_.size()]);
+    // The column offsets of a row read the same lines, so each asks for its share of later ones.
+    const Index row_bytes = size.columns * plan_.unit;
+    const Index ahead = size.columns < tiles_.plane.columns
+                            ? std::max(cpu::kPrefetchBytes, columns.block * row_bytes)
+                            : tiles_.tile.rows * rows.block * rows.space_stride;
+    emit(weave_, output_ + to, size, {first, last}, ahead + at_[2 * plan_.rank - 1] * row_bytes,
+         stream);
   }
 
   static Index batch_offset(const BlockAxis& axis, Index position) {
@@ -186,34 +181,50 @@ class Worker {
     cpu::WeavePattern pattern = tiles_.pattern;
     pattern.first_way = (column + columns.before) % columns.block;
     if (pattern.first_way == tiles_.pattern.first_way) {
-      emit(weave_, output_ + to, size, 0, size.columns, writers_[0]);
+      emit(weave_, output_ + to, size, {0, size.columns}, cpu::kPrefetchBytes / 2, 0);
     } else {
-      emit(cpu::Weave(pattern, 0), output_ + to, size, 0, size.columns, writers_[0]);
+      emit(cpu::Weave(pattern, 0), output_ + to, size, {0, size.columns}, 0, 0);
     }
   }
 
-  /// Writes a tile whose columns [first, last) come from `sources_`, and whose others are zero.
-  void emit(const cpu::Weave& weave, std::byte* destination, TileSize size, Index first, Index last,
-            cpu::LineWriter& writer) {
+  struct Span {
+    Index first;
+    Index last;
+  };
+
+  /// Writes a tile whose `real` columns come from `sources_`, and whose others are zero.
+  void emit(const cpu::Weave& weave, std::byte* destination, TileSize size, Span real,
+            Index lookahead, Index stream) {
     const Index unit = plan_.unit;
+    const Index count = real.last - real.first;
     const Index row_bytes = size.columns * unit;
     const bool dense_rows = tiles_.column_stride == unit;
     const bool streams = plan_.schedule.streaming && dense_rows &&
                          (size.rows == 1 || tiles_.row_stride == row_bytes);
-    const bool direct = dense_rows && !streams && !weave.overruns();
-    weave.run({.destination = direct ? destination : stage_.data(),
-               .pitch = direct ? tiles_.row_stride : row_bytes,
+    const bool whole_lines = count == size.columns && row_bytes % cpu::kLineBytes == 0 &&
+                             cpu::offset_in_line(destination) == 0;
+    const bool direct =
+        streams ? whole_lines && weave.whole_vectors(count) : dense_rows && !weave.overruns(count);
+    std::byte* const buffer = stage_.half(in_second_half_);
+    weave.run({.target = {direct ? cpu::Rows<std::byte>{destination, tiles_.row_stride}
+                                 : cpu::Rows<std::byte>{buffer, row_bytes},
+                          streams && direct, streams ? &backlog_ : nullptr},
                .sources = std::span(sources_).first(size.rows),
                .source_end = input_ + plan_.source_end,
-               .count = last - first,
-               .zeros_before = first,
-               .zeros_after = size.columns - last});
+               .count = count,
+               .zeros_before = real.first,
+               .zeros_after = size.columns - real.last,
+               .lookahead = plan_.schedule.prefetch ? lookahead : 0});
+    if (direct) return;
     if (streams) {
-      writer.write(destination, stage_.data(), size.rows * row_bytes);
-    } else if (!direct) {
-      cpu::copy_tile({destination, tiles_.row_stride, tiles_.column_stride},
-                     {stage_.data(), row_bytes, unit}, size, unit);
+      backlog_.clear();
+      backlog_ =
+          writers_[stream % writers_.size()].write(destination, buffer, size.rows * row_bytes);
+      in_second_half_ = !in_second_half_;
+      return;
     }
+    cpu::copy_tile({destination, tiles_.row_stride, tiles_.column_stride},
+                   {buffer, row_bytes, unit}, size, unit);
   }
 
   const SpaceBatchPlan& plan_;
@@ -224,6 +235,8 @@ class Worker {
   cpu::Weave weave_;
   std::array<const std::byte*, kMaxTileRows> sources_;
   std::array<cpu::LineWriter, 16> writers_;  // Each block offset writes a sequence of its own.
+  cpu::Backlog backlog_;
+  bool in_second_half_ = false;
   cpu::Stage stage_;
 };
 

@@ -1,0 +1,45 @@
+# One prefix serves CMake, pkg-config and programs written for an Ascend toolkit.
+
+include(CMakePackageConfigHelpers)
+
+set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/foothill")
+set(generated "${PROJECT_BINARY_DIR}/package")
+
+install(TARGETS foothill EXPORT foothill)
+install(DIRECTORY include/foothill include/ascend/ DESTINATION include)
+file(MAKE_DIRECTORY "${generated}")
+file(CREATE_LINK ../include "${generated}/include" SYMBOLIC)
+install(FILES "${generated}/include" DESTINATION acllib)
+install(DIRECTORY DESTINATION opp/lib64)
+
+set_target_properties(ascendcl nnopbase opapi PROPERTIES INSTALL_RPATH "$ORIGIN:$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+install(TARGETS ascendcl nnopbase opapi EXPORT foothill DESTINATION lib64)
+
+# The other names under which Ascend programs link a library.
+function(foothill_other_names target)
+  foreach(name IN LISTS ARGN)
+    set(link "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/lib${name}.so")
+    file(MAKE_DIRECTORY "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+    file(CREATE_LINK lib${target}.so "${link}" SYMBOLIC)
+    install(FILES "${link}" DESTINATION lib64)
+  endforeach()
+endfunction()
+foothill_other_names(ascendcl acl_rt acl_op_compiler fmk_onnx_parser)
+foothill_other_names(opapi opapi_math opapi_nn)
+
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}/include/ascend/aclnnop" include/ascend/aclnnop/*.h)
+foreach(header IN LISTS headers)
+  file(CONFIGURE OUTPUT "${generated}/level2/${header}" CONTENT "#include \"../${header}\"\n")
+  install(FILES "${generated}/level2/${header}" DESTINATION include/aclnnop/level2)
+endforeach()
+
+configure_file(cmake/set_env.sh.in "${generated}/set_env.sh" @ONLY)
+install(FILES "${generated}/set_env.sh" DESTINATION .)
+
+file(RELATIVE_PATH prefix_from_pkgconfig "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /)
+configure_file(cmake/foothill.pc.in "${generated}/foothill.pc" @ONLY)
+install(FILES "${generated}/foothill.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
+
+write_basic_package_version_file("${generated}/foothill-config-version.cmake" COMPATIBILITY SameMajorVersion)
+install(FILES "${generated}/foothill-config-version.cmake" DESTINATION "${package_dir}")
+install(EXPORT foothill NAMESPACE foothill:: FILE foothill-config.cmake DESTINATION "${package_dir}")

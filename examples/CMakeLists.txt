@@ -1,0 +1,16 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+foreach(source IN LISTS sources)
+  get_filename_component(name "${source}" NAME_WE)
+  add_executable(example_${name} "${source}")
+  target_link_libraries(example_${name} PRIVATE foothill::foothill foothill::opapi)
+  add_test(NAME example.${name} COMMAND example_${name})
+
+  # An example either starts by saying what it prints, or checks itself.
+  file(STRINGS "${source}" promise REGEX "^// Prints: ")
+  if(promise)
+    string(REPLACE "// Prints: " "" promise "${promise}")
+    string(REGEX REPLACE "[][.]" "\\\\\\0" pattern "${promise}")
+    set_tests_properties(example.${name} PROPERTIES PASS_REGULAR_EXPRESSION "^${pattern}")
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${source}")
+  endif()
+endforeach()

@@ -1,0 +1,74 @@
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <thread>
+
+#include "support/harness.h"
+
+namespace foothill::testing {
+namespace {
+
+/// A call large enough to use threads, through aclnn or not.
+bool large_call_is_right(bool through_aclnn) {
+  const auto row = std::ranges::find(operators(), "geglu", &Operator::name);
+  const Case call = row->cases({40, 1000})[1];
+  Random random(seed());
+  const Arrays arrays = make_arrays(call, random, all_dense, Memory::device);
+  if (!through_aclnn) return runs_right(call, arrays);
+  return BoundCall(call, arrays).run_aclnn() == ACLNN_SUCCESS && is_right(call, arrays);
+}
+
+TEST(Threads, ManyCallersAtOnce) {
+  std::atomic<int> right = 0;
+  std::vector<std::jthread> callers;
+  callers.reserve(6);
+  for (int caller = 0; caller < 6; ++caller) {
+    callers.emplace_back([&] {
+      for (int round = 0; round < 4; ++round) right += large_call_is_right(round % 2 == 0) ? 1 : 0;
+    });
+  }
+  callers.clear();
+  EXPECT_EQ(right, 24);
+}
+
+TEST(Threads, CallsFromInsideAParallelRegion) {
+  std::atomic<int> right = 0;
+#pragma omp parallel for num_threads(2)
+  for (int caller = 0; caller < 4; ++caller) right += large_call_is_right(false) ? 1 : 0;
+  EXPECT_EQ(right, 4);
+}
+
+TEST(Threads, AForkedChildDoesNotHang) {
+  const CpuSettings settings;
+  cpu::set_num_threads(2);
+  ASSERT_TRUE(large_call_is_right(true));
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(120);
+    _exit(cpu::num_threads() == 1 && large_call_is_right(true) ? 0 : 1);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
+}
+
+TEST(CpuSettings, TakeEffectOrAreRefused) {
+  const CpuSettings settings;
+  EXPECT_EQ(cpu::simd_target(), cpu::simd_targets().front());
+  for (const std::string_view target : cpu::simd_targets()) {
+    cpu::set_simd_target(target);
+    EXPECT_EQ(cpu::simd_target(), target);
+  }
+  cpu::set_num_threads(3);
+  EXPECT_EQ(cpu::num_threads(), 3);
+  EXPECT_TRUE(contains(error_of([] { cpu::set_simd_target("MMX"); }),
+                       "target is \"MMX\", but must be one of "));
+  EXPECT_EQ(error_of([] { cpu::set_num_threads(-1); }),
+            "set_num_threads: count is -1, but must be 0 to 1024");
+  EXPECT_TRUE(contains(error_of([] { cpu::set_streaming_threshold(-1); }), "must be 0 or more"));
+}
+
+}  // namespace
+}  // namespace foothill::testing
