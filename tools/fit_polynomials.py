@@ -20,6 +20,7 @@ Curve = Callable[[Array], Array]
 # 2^p is built from its exponent field, which is zero at this p.
 ZERO_EXPONENT = -127.0
 FARTHEST_CLAMP = 24.0
+SQRT_2_OVER_PI = float(np.sqrt(2 / np.pi))
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def fit(
         rows.append(np.hstack([slopes * unit / norm[:, None], np.zeros((len(norm), 1))]))
         limits.append((-7 - slopes @ start) / norm)
     solved = linprog([0] * degree + [1], np.vstack(rows), np.hstack(limits), bounds=(None, None))
-    if not solved.success:
+    if solved.x is None:
         return Polynomial([at_zero]), np.inf
     weights = start + solved.x[:-1] * unit
     total = sum((w * b for w, b in zip(weights, basis, strict=True)), Polynomial([at_zero]))
@@ -78,12 +79,12 @@ def shortest_fit(
 
 
 def tanh_tail(t: Array) -> Array:
-    return expit(-2 * np.sqrt(2 / np.pi) * (t + 0.044715 * t**3))
+    return expit(-2 * SQRT_2_OVER_PI * (t + 0.044715 * t**3))
 
 
 def tanh_density(t: Array) -> Array:
     tail = tanh_tail(t)
-    return tail * (1 - tail) * 2 * np.sqrt(2 / np.pi) * (1 + 3 * 0.044715 * t**2)
+    return tail * (1 - tail) * 2 * SQRT_2_OVER_PI * (1 + 3 * 0.044715 * t**2)
 
 
 FORMS: dict[str, tuple[Curve, Curve]] = {
