@@ -28,7 +28,7 @@ void read_bytes(const std::byte* source, Index bytes) {
     seen = each([](auto a, auto b) FOOTHILL_LAMBDA { return hn::Or(a, b); }, seen,
                 bits_of(load_floats<DType::f32>(source + at)));
   }
-  Floats::Scalar kept[Floats::kLength];  // NOLINT(*-avoid-c-arrays)
+  Floats::Scalar kept[Floats::kLength];
   store_floats<DType::f32>(floats_of(seen), reinterpret_cast<std::byte*>(kept));
   benchmark::DoNotOptimize(kept);
 }
@@ -59,7 +59,7 @@ double multiply_adds(float seed) {
     b = multiply_add(b, factor, factor);
     c = multiply_add(c, factor, factor);
   }
-  Floats::Scalar kept[Floats::kLength];  // NOLINT(*-avoid-c-arrays)
+  Floats::Scalar kept[Floats::kLength];
   store_floats<DType::f32>(a + b + c, reinterpret_cast<std::byte*>(kept));
   benchmark::DoNotOptimize(kept);
   return 2.0 * 3 * Floats::kLength * kRounds;

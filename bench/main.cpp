@@ -18,6 +18,12 @@ using namespace foothill::testing;
 constexpr Index kKiB = 1024;
 constexpr Index kMiB = kKiB * kKiB;
 
+// The rows that run when no filter is given. All of them would take over an hour.
+constexpr const char* kSample =
+    "^(tiny|large)/(leaky_relu(_backward)?/b?f(16|32)|geglu(_backward)?/[^/]*/(erf|tanh)(/saved)?|"
+    "(dynamic_quant|dequantize)/[^/]*/(i8|i4|f8_e4m3)/pertoken/sym|"
+    "(space_to_batch|batch_to_space)/(u8|f32)/channels(1|3|64)/block2)/iterations";
+
 struct Scenario {
   std::string_view name;
   Index bytes;  // Read and written by one call.
@@ -37,6 +43,7 @@ std::vector<Scenario> scenarios() {
           {"large", large, 4096},
           {"large_odd", large, 1001, View::misaligned, View::misaligned},
           {"large_narrow", large, 128},
+          {"cached_narrow", 8 * kMiB, 3, View::padded},
           {"cached_padded", 8 * kMiB, 1001, View::padded, View::padded},
           {"cached_every_other", 8 * kMiB, 1024, View::every_other},
           {"cached_transposed", 8 * kMiB, 1000, View::transposed}};
@@ -100,7 +107,10 @@ void time_row(benchmark::State& state, const Operator& op, std::size_t number,
   double read = bytes_in(call.inputs);
   const auto working_set = static_cast<Index>(read + written);
   // A set that no cache holds has to be read twice.
-  if (bytes_of(call.elements_per_set, call.inputs[0].dtype) > beyond_cache() / 4) read *= 2;
+  if (bytes_of(call.elements_per_set, call.inputs[0].dtype) > beyond_cache() / 4) {
+    read *= 2;
+    state.counters["reads"] = 2;
+  }
   state.counters["GB/s"] = (read + written) / seconds / 1e9;
   state.counters["floor%"] =
       100 * measure_bandwidths(scratch(working_set)).floor_seconds(read, written) / seconds;
@@ -129,7 +139,6 @@ void register_rows() {
       for (std::size_t number = 0; number < cases.size(); ++number) {
         const std::string name =
             fmt::format("{}/{}/{}", scenario.name, op.name, cases[number].label);
-        // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps the row.
         benchmark::RegisterBenchmark(
             name.c_str(),
             [=, &op](benchmark::State& state) { time_row(state, op, number, scenario); })
@@ -163,6 +172,7 @@ class Lines : public benchmark::BenchmarkReporter {
 }  // namespace foothill::bench
 
 int main(int argc, char** argv) try {
+  benchmark::SetBenchmarkFilter(foothill::bench::kSample);
   benchmark::Initialize(&argc, argv);
   constexpr std::string_view kSimd = "--simd=";
   if (argc == 2 && std::string_view(argv[1]).starts_with(kSimd)) {

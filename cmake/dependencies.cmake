@@ -32,7 +32,7 @@ if(FOOTHILL_BUILD_TESTS)
   foothill_dependency(GTest 1.11 google/googletest v1.15.2 BUILD_GMOCK INSTALL_GTEST)
 endif()
 if(FOOTHILL_BUILD_BENCH)
-  foothill_dependency(benchmark 1.6 google/benchmark v1.9.0
+  foothill_dependency(benchmark 1.7 google/benchmark v1.9.0
     BENCHMARK_ENABLE_INSTALL BENCHMARK_ENABLE_TESTING)
 endif()
 

@@ -51,7 +51,8 @@ class FOOTHILL_API Dims {
   }
 
   friend bool operator==(const Dims& a, const Dims& b) {
-    return a.has_rank_ == b.has_rank_ && std::equal(a.begin(), a.end(), b.begin(), b.end());
+    return a.has_rank_ == b.has_rank_ &&
+           std::ranges::equal(std::span(a.begin(), a.end()), std::span(b.begin(), b.end()));
   }
 
  private:

@@ -40,12 +40,11 @@ FOOTHILL_API Plan plan_dynamic_quant(const Layout& x, const Layout& smooth_scale
 /// values = round(x * smooth_scales / scale + offset), with scale and offset chosen so that each
 /// set spans the range of the values' dtype. `group_index` holds the cumulative row ends of groups
 /// that each have their own row of `smooth_scales`.
-inline void dynamic_quant(const ConstTensor& x, const Quantized<Tensor>& out,
-                          const QuantOptions& options = {}, const ConstTensor& smooth_scales = {},
-                          const ConstTensor& group_index = {}) {
-  plan_dynamic_quant(x, smooth_scales, group_index, out.values, out.scale, out.offset, options)
-      .run({x.data, smooth_scales.data, group_index.data},
-           {out.values.data, out.scale.data, out.offset.data});
+inline void dynamic_quant(const ConstTensor& x, const ConstTensor& smooth_scales,
+                          const ConstTensor& group_index, const Tensor& values, const Tensor& scale,
+                          const Tensor& offset = {}, const QuantOptions& options = {}) {
+  plan_dynamic_quant(x, smooth_scales, group_index, values, scale, offset, options)
+      .run({x.data, smooth_scales.data, group_index.data}, {values.data, scale.data, offset.data});
 }
 
 /// `dtype` is that of the output: f32, f16 or bf16.

@@ -22,6 +22,10 @@ class FOOTHILL_API Plan {
 
   explicit Plan(std::shared_ptr<const Impl> impl) : impl_(std::move(impl)) {}
 
+  // Moving copies, so that no Plan is ever empty.
+  Plan(const Plan&) = default;
+  Plan& operator=(const Plan&) = default;
+
   /// The scratch memory that run() needs.
   std::size_t workspace_bytes() const;
 

@@ -20,8 +20,9 @@ using acl::Failure;
 constexpr std::string_view kFirstPhaseSuffix = "GetWorkspaceSize";
 
 bool is_plain(aclFormat format) {
-  constexpr std::array kPlain{ACL_FORMAT_ND,    ACL_FORMAT_NCHW,  ACL_FORMAT_NHWC, ACL_FORMAT_HWCN,
-                              ACL_FORMAT_NDHWC, ACL_FORMAT_NCDHW, ACL_FORMAT_NC,   ACL_FORMAT_NCL};
+  constexpr std::array kPlain{ACL_FORMAT_ND,    ACL_FORMAT_UNDEFINED, ACL_FORMAT_NCHW,
+                              ACL_FORMAT_NHWC,  ACL_FORMAT_HWCN,      ACL_FORMAT_NDHWC,
+                              ACL_FORMAT_NCDHW, ACL_FORMAT_NC,        ACL_FORMAT_NCL};
   return std::ranges::find(kPlain, format) != kPlain.end();
 }
 
@@ -29,8 +30,9 @@ Layout to_layout(const acl::TensorFields& tensor, std::string_view name) {
   const DType dtype = acl::to_dtype(tensor.dtype);
   if (dtype == DType::none) {
     throw Failure(ACLNN_ERR_PARAM_INVALID,
-                  "{} has aclDataType {}, but must have one that the operator takes", name,
-                  static_cast<int>(tensor.dtype));
+                  "{} has aclDataType {}, which no operator takes: strings, UINT1 and the "
+                  "microscaling floats are not offered",
+                  name, static_cast<int>(tensor.dtype));
   }
   if (!is_plain(tensor.format)) {
     throw Failure(ACLNN_ERR_PARAM_INVALID,
@@ -46,9 +48,8 @@ Layout to_layout(const acl::TensorFields& tensor, std::string_view name) {
 
 std::int64_t offset_in_bytes(std::int64_t offset, DType dtype, std::string_view name) {
   if (offset < 0 || offset > std::int64_t{1} << 52 || offset * bits(dtype) % 8 != 0) {
-    throw Failure(ACLNN_ERR_PARAM_INVALID,
-                  "{} has offset {}, but must have one of 0 to 2^52 that starts a byte", name,
-                  offset);
+    throw Failure(ACLNN_ERR_PARAM_INVALID, "{} has offset {}, but must have 0 to 2^52{}", name,
+                  offset, dtype == DType::i4 ? ", and for INT4 an even one" : "");
   }
   return offset * bits(dtype) / 8;
 }
@@ -90,14 +91,15 @@ FirstPhase::FirstPhase(std::string_view function, const Signature& signature,
     if (!argument.name.empty() && argument.need == Need::required)
       refuse_null(argument.handle, argument.name);
   });
-  for (const auto& [name, pointer] : signature.others) refuse_null(pointer, name);
+  for (const OtherArgument& other : signature.others) refuse_null(other.pointer, other.name);
   refuse_null(workspace_size, "workspaceSize");
-  refuse_null(executor, "executor");
+  refuse_null(static_cast<void*>(executor), "executor");
 
+  const acl::Lock lock;
   for_each_tensor(signature, [&](const TensorArgument& argument, std::size_t i) {
-    bindings_[i] = {.argument = argument.name,
-                    .descriptor = argument.handle,
-                    .is_argument = !argument.name.empty()};
+    bindings_.at(i) = {.argument = argument.name,
+                       .descriptor = argument.handle,
+                       .is_argument = !argument.name.empty()};
     if (argument.handle == nullptr) return;
     const auto& tensor = acl::lookup<acl::TensorDescriptor>(argument.handle, argument.name);
     layouts_[i] = to_layout(tensor, argument.name);
@@ -113,6 +115,7 @@ void FirstPhase::finish(Plan plan) const {
   executor->input_count = signature_.inputs.size();
   executor->count = signature_.inputs.size() + signature_.outputs.size();
   executor->check_addresses();
+  const acl::Lock lock;
   warn_of_chip_limits(entry_, layouts_);
   *executor_ = static_cast<aclOpExecutor*>(acl::add_handle(std::move(executor)));
   *workspace_size_ = workspace_bytes;
@@ -121,20 +124,24 @@ void FirstPhase::finish(Plan plan) const {
 void FirstPhase::explain(const Error& error) const {
   const std::string_view message = error.what();
   std::vector<std::string> key;
-  for_each_tensor(signature_, [&](const TensorArgument& argument, std::size_t) {
-    if (argument.core_name.empty()) return;
-    for (const char* const after : {" ", "["}) {
-      if (message.find(fmt::format(" {}{}", argument.core_name, after)) == std::string_view::npos)
-        continue;
+  const auto add_to_key = [&](const auto& argument) {
+    const auto mentions = [&](char after) {
+      return message.find(fmt::format(" {}{}", argument.core_name, after)) !=
+             std::string_view::npos;
+    };
+    if (!argument.core_name.empty() && (mentions(' ') || mentions('['))) {
       key.push_back(fmt::format("{} is the argument {}", argument.core_name, argument.name));
-      return;
     }
-  });
+  };
+  std::ranges::for_each(signature_.inputs, add_to_key);
+  std::ranges::for_each(signature_.outputs, add_to_key);
+  std::ranges::for_each(signature_.others, add_to_key);
   if (key.empty()) throw error;
   throw Error(error.kind(), fmt::format("{}; {}", message, fmt::join(key, ", ")));
 }
 
 float to_float(const aclScalar* scalar, std::string_view argument) {
+  const acl::Lock lock;
   const auto& value = acl::lookup<acl::Scalar>(scalar, argument);
   switch (value.dtype) {
     case ACL_FLOAT: return read<float>(value);
@@ -159,7 +166,8 @@ float to_float(const aclScalar* scalar, std::string_view argument) {
   }
 }
 
-const std::vector<std::int64_t>& to_ints(const aclIntArray* array, std::string_view argument) {
+std::vector<std::int64_t> to_ints(const aclIntArray* array, std::string_view argument) {
+  const acl::Lock lock;
   return acl::lookup<acl::IntArray>(array, argument).values;
 }
 

@@ -24,10 +24,11 @@ struct TensorArgument {
   Need need = Need::required;
 };
 
-/// Any other pointer parameter that must not be null.
+/// Any other parameter that must not be null, or that the core has its own name for.
 struct OtherArgument {
   std::string_view name;
   const void* pointer;
+  std::string_view core_name{};
 };
 
 struct Signature {
@@ -52,7 +53,6 @@ class FirstPhase {
   [[noreturn]] void explain(const Error& error) const;
 
  private:
-  acl::Lock lock_;
   std::string_view entry_;
   const Signature& signature_;
   std::uint64_t* workspace_size_;
@@ -76,9 +76,8 @@ aclnnStatus first_phase(const char* function, const Signature& signature,
   });
 }
 
-/// These two are for use inside `make_plan`.
 float to_float(const aclScalar* scalar, std::string_view argument);
-const std::vector<std::int64_t>& to_ints(const aclIntArray* array, std::string_view argument);
+std::vector<std::int64_t> to_ints(const aclIntArray* array, std::string_view argument);
 
 }  // namespace foothill::aclnn
 

@@ -1,5 +1,6 @@
 #include "aclnn/chip_limits.h"
 
+#include <algorithm>
 #include <functional>
 #include <numeric>
 
@@ -26,6 +27,13 @@ std::int64_t groups(const Layouts& t) { return t[kGroups].present() ? t[kGroups]
 
 // docs/aclnn.md shows this table, and tests/docs_test.cpp holds the two together.
 constexpr std::array kLimits{
+    Limit{"aclnn", Generation::newest, "a negative stride",
+          [](const Layouts& t) {
+            const auto is_negative = [](std::int64_t stride) { return stride < 0; };
+            return std::ranges::any_of(t, [&](const Layout& layout) {
+              return std::ranges::any_of(layout.strides, is_negative);
+            });
+          }},
     Limit{"aclnnDynamicQuantV3", Generation::middle, "this entry", always},
     Limit{"aclnnDynamicQuantV4", Generation::middle, "this entry", always},
     Limit{"aclnnDynamicQuant", Generation::newest, "an f32 x",
@@ -52,7 +60,7 @@ constexpr std::array kLimits{
 }  // namespace
 
 void warn_of_chip_limits(std::string_view entry, const Layouts& tensors) {
-  static std::array<bool, kLimits.size()> warned{};  // The first phase holds the Lock.
+  static std::array<bool, kLimits.size()> warned{};
   const acl::Chip& chip = acl::chip();
   for (std::size_t i = 0; i < kLimits.size(); ++i) {
     const Limit& limit = kLimits[i];

@@ -38,7 +38,7 @@ struct Call {
          {"smoothScalesOptional", smooth_scales, "smooth_scales", Need::optional},
          group_index},
         {{"yOut", y, "values"}, {"scaleOut", scale, "scale"}, offset},
-        {{"quantMode", mode}}};
+        {{"quantMode", mode}, {"dstTypeMax", &hif8_max, "hif8_max"}}};
     return first_phase(function, signature, workspace_size, executor, [&](const Layouts& t) {
       return foothill::plan_dynamic_quant(t[0], t[1], t[2], t[3], t[4], t[5],
                                           {parse_mode(mode), symmetric, hif8_max});

@@ -22,8 +22,7 @@ inline std::optional<Index> checked_multiply(Index a, Index b) {
   return __builtin_mul_overflow(a, b, &product) ? std::nullopt : std::optional(product);
 }
 
-/// The divisor of these three must be positive; the dividend may have either sign.
-constexpr Index floor_div(Index a, Index b) { return a / b - static_cast<Index>(a % b < 0); }
+/// The divisor of these two must be positive; the dividend may have either sign.
 constexpr Index ceil_div(Index a, Index b) { return a / b + static_cast<Index>(a % b > 0); }
 constexpr Index round_up(Index a, Index b) { return ceil_div(a, b) * b; }
 

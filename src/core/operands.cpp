@@ -83,6 +83,12 @@ Operands::Operands(Contract contract, std::initializer_list<Named> inputs,
   }
 }
 
+Extent Operands::extent(std::size_t operand) const {
+  if (operand >= operands_.size())
+    contract_.refuse("operand is {}, but must be below {}", operand, operands_.size());
+  return operands_[operand].extent;
+}
+
 bool Operands::writes_nothing() const {
   return std::ranges::all_of(std::span(operands_).subspan(input_count_),
                              [](const Operand& output) { return output.extent.empty(); });
@@ -99,6 +105,9 @@ void Operands::check(Plan::Inputs inputs, Plan::Outputs outputs) const {
   };
   for (std::size_t i = 0; i < operands_.size(); ++i) {
     const Operand& operand = operands_[i];
+    if (!operand.layout.present() && address(i) != 0) {
+      contract_.refuse("{} was left out of the plan, so its address must be null", operand.name);
+    }
     if (operand.extent.empty()) continue;
     if (address(i) == 0) {
       contract_.refuse(Error::Kind::missing, "{} is {}, but its address is null", operand.name,
@@ -126,7 +135,8 @@ void Operands::check_apart(const Operand& output, const Operand& other, Index di
   if (may_coincide && distance == 0 && coincide(output.layout, other.layout)) return;
   if (const Overlap found = overlap(output.layout, other.layout, distance); found != Overlap::no) {
     contract_.refuse(
-        "{0} {1} {2}, but must be apart from it{3} ({0} is {4}; {2} is {5}, {6} bytes on)",
+        "{0} {1} {2}, but must be apart from it{3} ({0} is {4}; {2} is {5}, and starts {6} bytes "
+        "later)",
         output.name, describe(found), other.name, may_coincide ? " or exactly the same view" : "",
         to_string(output.layout), to_string(other.layout), distance);
   }

@@ -29,7 +29,7 @@ class Operands {
   void check(Plan::Inputs inputs, Plan::Outputs outputs) const;
 
   const Contract& contract() const { return contract_; }
-  Extent extent(std::size_t operand) const { return operands_.at(operand).extent; }
+  Extent extent(std::size_t operand) const;
   bool writes_nothing() const;
 
  private:

@@ -33,11 +33,9 @@ class BoundedSum {
   Overlap solve(Index slack) {
     slack_ = slack;
     Index reach = 0;
-    Index divisor = 0;
     for (int i = count_ - 1; i >= 0; --i) {
       terms_[i].reach_after = reach;
       reach += terms_[i].step * terms_[i].most;
-      terms_[i].divisor = divisor = std::gcd(divisor, terms_[i].step);
     }
     if (search(0, target_)) return Overlap::yes;
     return budget_ > 0 ? Overlap::no : Overlap::undecided;
@@ -48,14 +46,18 @@ class BoundedSum {
     Index step = 0;
     Index most = 0;
     Index reach_after = 0;  // The most that the smaller terms sum to.
-    Index divisor = 0;      // Divides this step and all smaller ones.
   };
 
   bool search(int level, Index target) {  // NOLINT(misc-no-recursion): at most 16 deep.
     if (target < 0) return false;
     if (level == count_) return target <= slack_;
     const Term& term = terms_[level];
-    if (target % term.divisor > slack_) return false;
+    // The largest terms together move in multiples of their common divisor, and the rest must
+    // make up the remainder.
+    for (Index last = level, divisor = 0; last < count_; ++last) {
+      divisor = std::gcd(divisor, terms_[last].step);
+      if (target % divisor > terms_[last].reach_after + slack_) return false;
+    }
     const Index least = std::max<Index>(0, ceil_div(target - slack_ - term.reach_after, term.step));
     for (Index n = std::min(term.most, target / term.step); n >= least && --budget_ > 0; --n) {
       if (search(level + 1, target - n * term.step)) return true;
@@ -67,7 +69,7 @@ class BoundedSum {
   int count_ = 0;
   Index target_;
   Index slack_ = 0;
-  Index budget_ = Index{1} << 20;
+  Index budget_ = Index{1} << 16;
 };
 
 /// True of nearly every real view: each axis steps over all that the finer axes span.

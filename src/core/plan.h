@@ -22,39 +22,45 @@ struct Launch {
 
 class Plan::Impl {
  public:
-  Impl(Operands operands, std::size_t workspace_bytes)
-      : operands_(std::move(operands)), workspace_bytes_(workspace_bytes) {}
+  explicit Impl(Operands operands) : operands_(std::move(operands)) {}
   Impl(const Impl&) = delete;
   Impl& operator=(const Impl&) = delete;
   virtual ~Impl() = default;
 
+  virtual std::size_t workspace_bytes() const = 0;
   virtual void run(const Launch& launch) const = 0;
 
   const Operands& operands() const { return operands_; }
-  std::size_t workspace_bytes() const { return workspace_bytes_; }
 
  private:
   Operands operands_;
-  std::size_t workspace_bytes_;
 };
 
-/// Wraps a family's own plan: a plain struct with an overload `run_cpu(plan, launch)`.
-/// `make` returns that struct, and is not called when every output is empty.
+template <class FamilyPlan>
+concept NeedsWorkspace = requires(FamilyPlan plan) { plan.workspace_bytes; };
+
+/// Wraps a family's own plan: a plain struct with an overload `run_cpu(plan, launch)`, and a field
+/// `workspace_bytes` if it needs any. `make` returns it, and is not called when every output is
+/// empty.
 template <class Make>
-Plan make_plan(Operands operands, const Make& make, std::size_t workspace_bytes = 0) {
+Plan make_plan(Operands operands, const Make& make) {
   using FamilyPlan = decltype(make());
   class Wrapped final : public Plan::Impl {
    public:
-    Wrapped(Operands checked, std::size_t bytes, const Make& maker)
-        : Impl(std::move(checked), bytes),
+    Wrapped(Operands checked, const Make& maker)
+        : Impl(std::move(checked)),
           plan_(this->operands().writes_nothing() ? FamilyPlan{} : maker()) {}
 
+    std::size_t workspace_bytes() const override {
+      if constexpr (NeedsWorkspace<FamilyPlan>) return plan_.workspace_bytes;
+      return 0;
+    }
     void run(const Launch& launch) const override { run_cpu(plan_, launch); }
 
    private:
     FamilyPlan plan_;
   };
-  return Plan(std::make_shared<const Wrapped>(std::move(operands), workspace_bytes, make));
+  return Plan(std::make_shared<const Wrapped>(std::move(operands), make));
 }
 
 }  // namespace foothill

@@ -32,7 +32,7 @@ HWY_INLINE void copy_short(std::byte* destination, const std::byte* source, Inde
 /// The last elements of a row, made up to a whole block so that they take the same code as the
 /// rest.
 struct alignas(cpu::kLineBytes) Tail {
-  std::byte data[cpu::kBlockVectors * kVectorBytes];  // NOLINT(*-avoid-c-arrays)
+  std::byte data[cpu::kBlockVectors * kVectorBytes];
 
   /// Takes `bytes` from the source, and repeats `padding` up to `BlockBytes`.
   template <Index BlockBytes>

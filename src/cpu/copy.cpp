@@ -67,8 +67,8 @@ template <class Lane>
 HWY_INLINE void transpose_square(Destination to, Source source) {
   const hn::Full128<Lane> tag;
   constexpr int kSide = 16 / sizeof(Lane);
-  hn::Vec<decltype(tag)> rows[kSide];  // NOLINT(*-avoid-c-arrays)
-  hn::Vec<decltype(tag)> next[kSide];  // NOLINT(*-avoid-c-arrays)
+  hn::Vec<decltype(tag)> rows[kSide];
+  hn::Vec<decltype(tag)> next[kSide];
   for (int i = 0; i < kSide; ++i) rows[i] = load_vector(tag, from(source, 0, i).data);
   for (int moved = 1; moved < kSide; moved *= 2) {
     for (Index i = 0; i < kSide / 2; ++i) {

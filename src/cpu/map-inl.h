@@ -41,6 +41,7 @@ class Map<Formula, DTypes<In...>, DTypes<Out...>> {
  private:
   static constexpr std::size_t kInputs = sizeof...(In);
   static constexpr std::size_t kOutputs = sizeof...(Out);
+  static_assert(kInputs <= cpu::kMaxMapInputs && kOutputs <= cpu::kMaxMapOutputs);
   using InputNumbers = std::make_index_sequence<kInputs>;
   using OutputNumbers = std::make_index_sequence<kOutputs>;
   static constexpr Index kLength = std::max({PackOf<Out>::kLength...});

@@ -30,10 +30,19 @@ std::array<int, kMaxRank> memory_order(const Layout& output, bool last_stays_las
 Loop take_rows(LoopNest& nest, const Loop& columns) {
   for (int level = 0; level < nest.depth(); ++level) {
     for (int i = 0; i < kMaxLoopOperands; ++i) {
-      if (nest[level].strides[i] == 1 && std::abs(columns.strides[i]) > 1) return nest.take(level);
+      if (nest[level].strides[i] == 1 && std::abs(columns.strides[i]) > 1 &&
+          nest[level].length * columns.length >= kMaxBlockLength)
+        return nest.take(level);
     }
   }
-  return nest.take_innermost();
+  int level = nest.depth() - 1;
+  // A tiny plane would not repay the cost of a tile, and a longer loop is worth some extra passes.
+  if (level > 0 && nest[level].length * columns.length < kMaxBlockLength) {
+    for (int outer = level - 1; outer >= 0; --outer) {
+      if (nest[outer].length > nest[level].length) level = outer;
+    }
+  }
+  return nest.take(level);
 }
 
 /// One run of a map. What is staged, and so the tile's size, depends on the outputs' alignment.

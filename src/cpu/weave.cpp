@@ -180,8 +180,8 @@ struct LaneWindow {
 template <class Window, int Windows>
 void shuffle_rows(const WeavePattern& pattern, const WeaveSteps& steps, const WeaveRows& rows) {
   constexpr Index kStepsPerLine = cpu::kLineBytes / Index{sizeof(hn::Vec<typename Window::D>)};
-  Window windows[Windows];  // NOLINT(*-avoid-c-arrays)
-  Index offsets[Windows];   // NOLINT(*-avoid-c-arrays)
+  Window windows[Windows];
+  Index offsets[Windows];
   for (int w = 0; w < Windows; ++w) {
     windows[w].load(steps.picks[w].data());
     offsets[w] = steps.window_offsets[w];

@@ -67,12 +67,28 @@ TEST_F(Acl, ARepeatableExecutorTakesNewAddresses) {
 
   EXPECT_EQ(AclSetDynamicTensorAddr(executor, 0, 1, list, out.data()), 161002);
   EXPECT_EQ(aclSetDynamicInputTensorAddr(executor, 0, 0, nullptr, out.data()), 561103);
-  EXPECT_TRUE(fails(aclSetInputTensorAddr(executor, 1, x_handle.get(), x.data()), 161002,
+  EXPECT_EQ(aclSetInputTensorAddr(executor, 1, x_handle.get(), x.data()), 0);
+  EXPECT_TRUE(fails(aclSetInputTensorAddr(executor, 1, describe(x).get(), x.data()), 161002,
                     {"index is 1, but must be below 1"}));
   EXPECT_EQ(aclSetInputTensorAddr(executor, 0, nullptr, x.data()), 561103);
   EXPECT_EQ(aclSetOutputTensorAddr(executor, 0, original, static_cast<float*>(x.data()) - 1), 0);
   EXPECT_TRUE(fails(launch(executor), 161002, {"shares memory"}));
   EXPECT_EQ(aclDestroyAclOpExecutor(executor) | aclDestroyTensorList(list), 0);
+}
+
+TEST_F(Acl, OneDescriptorInTwoRolesIsReboundRoleByRole) {
+  aclOpExecutor* const executor = plan(x_handle.get(), x_handle.get());
+  EXPECT_EQ(aclSetOutputTensorAddr(executor, 0, x_handle.get(), out.data()), 0);
+  EXPECT_EQ(launch(executor), 0);
+  EXPECT_EQ(out.values(), wanted);
+  EXPECT_EQ(x[0], -1);
+}
+
+TEST_F(Acl, ARefusedLaunchLeavesItsExecutor) {
+  aclOpExecutor* const executor =
+      plan(describe(Tensor(nullptr, x.layout())).get(), out_handle.get());
+  EXPECT_EQ(launch(executor), 161001);
+  EXPECT_EQ(aclDestroyAclOpExecutor(executor), 0);
 }
 
 TEST_F(Acl, AnAddressMayComeAfterTheFirstPhase) {
@@ -90,14 +106,16 @@ TEST_F(Acl, AnAddressMayComeAfterTheFirstPhase) {
 }
 
 struct CopiesItsWorkspace {
+  std::size_t workspace_bytes = 16;
+
   friend void run_cpu(const CopiesItsWorkspace& /*plan*/, const Launch& launch) {
     std::ranges::copy(launch.workspace.first(16), launch.output(0));
   }
 };
 
 TEST_F(Acl, AShortWorkspaceIsRefused) {
-  const Plan needy = make_plan(
-      {Contract("needy"), {}, {{"out", out.layout()}}}, [] { return CopiesItsWorkspace(); }, 16);
+  const Plan needy = make_plan({Contract("needy"), {}, {{"out", out.layout()}}},
+                               [] { return CopiesItsWorkspace(); });
   EXPECT_EQ(error_of([&] { needy.run({}, {out.data()}); }),
             "needy: the workspace has 0 bytes, but must have at least 16");
 

@@ -27,6 +27,17 @@ TEST(Inference, GegluHalvesWhatItKnows) {
                        "must be [2, -1]"));
 }
 
+TEST(Inference, ChecksInputsAgainstEachOther) {
+  EXPECT_TRUE(contains(
+      error_of([] { infer_geglu_backward({f32, {4, 3}}, {f32, {-1, -1}}, {f32, {9, 5}}); }),
+      "must be [4, 3]"));
+  EXPECT_TRUE(contains(error_of([] {
+                         infer_leaky_relu_backward({f32, {Index{1} << 40, 1}},
+                                                   {f32, {Index{1} << 40}});
+                       }),
+                       "at most 2^52"));
+}
+
 TEST(Inference, QuantisationFollowsItsMode) {
   const TensorSpec x{bf16, {-1, 3, 16}};
   const auto by_token =

@@ -51,6 +51,16 @@ TEST(Plans, RefuseBadAddresses) {
             "leaky_relu: 2 input and 1 output addresses were given, but the plan takes 1 and 1");
 }
 
+TEST(Plans, RefuseAnAddressForATensorLeftOut) {
+  const Array x({f32, {2}});
+  const Array out({f32, {1}});
+  const Array gelu({f32, {1}});
+  EXPECT_EQ(error_of([&] {
+              plan_geglu(x.layout(), out.layout(), {}).run({x.data()}, {out.data(), gelu.data()});
+            }),
+            "geglu: gelu was left out of the plan, so its address must be null");
+}
+
 TEST(Plans, SeeChangesToTheirInputs) {
   const Array x({f32, {1}});
   const Array out({f32, {1}});
@@ -115,6 +125,13 @@ TEST(Overlap, LongInterleavedViewsAreToldApartAtOnce) {
   const std::array<void*, 1> outputs{&pair[1]};
   EXPECT_EQ(error_of([&] {
               plan_leaky_relu({f32, {kLength}, {4}}, {f32, {kLength}, {6}}).check(inputs, outputs);
+            }),
+            "no error");
+  // buffer[::2, :2] and buffer[:n, 2:]
+  std::array<float, 4> row{};
+  EXPECT_EQ(error_of([&] {
+              plan_leaky_relu({f32, {kLength, 2}, {8, 1}}, {f32, {kLength, 2}, {4, 1}})
+                  .check(std::array<const void*, 1>{row.data()}, std::array<void*, 1>{&row[2]});
             }),
             "no error");
 }

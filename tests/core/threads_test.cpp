@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cfenv>
 #include <thread>
 
 #include "support/harness.h"
@@ -52,6 +53,20 @@ TEST(Threads, AForkedChildDoesNotHang) {
   int status = -1;
   waitpid(child, &status, 0);
   EXPECT_EQ(status, 0);
+}
+
+TEST(Threads, AllTakeTheCallersFloatingPointMode) {
+  const CpuSettings settings;
+  cpu::set_num_threads(2);
+  const Array x({DType::f32, {1 << 17}}, std::vector<double>(1 << 17, -3));
+  const Array out(x.layout());
+  leaky_relu(x, out, 0.1F);
+  const double nearest = out[0];
+  std::fesetround(FE_UPWARD);
+  leaky_relu(x, out, 0.1F);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_GT(out[0], nearest);
+  EXPECT_EQ(out[out.size() - 1], out[0]);
 }
 
 TEST(CpuSettings, TakeEffectOrAreRefused) {

@@ -16,7 +16,7 @@ FOOTHILL_ON_EVERY_TARGET(DynamicQuant);
 Quantized<Array> quantized(const Array& x, DType dtype, const QuantOptions& options = {}) {
   const Quantized<TensorSpec> specs = infer_dynamic_quant(x.layout(), {}, {}, dtype, options);
   const Quantized<Array> out{Array(specs.values), Array(specs.scale), Array(specs.offset)};
-  dynamic_quant(x, {out.values, out.scale, out.offset}, options);
+  dynamic_quant(x, {}, {}, out.values, out.scale, out.offset, options);
   return out;
 }
 
@@ -125,8 +125,8 @@ TEST_P(DynamicQuant, ANanOrInfinitySpoilsOnlyItsOwnSet) {
 TEST(DynamicQuantGroups, MayBeI64AndEmpty) {
   const Array values({i8, {3, 1}});
   const Array scale({f32, {3}});
-  dynamic_quant(Array({f32, {3, 1}}, {127, 127, 127}), {values, scale}, {},
-                Array({f32, {5, 1}}, {9, 2, 9, 4, 9}), Array({i64, {5}}, {0, 2, 2, 3, 3}));
+  dynamic_quant(Array({f32, {3, 1}}, {127, 127, 127}), Array({f32, {5, 1}}, {9, 2, 9, 4, 9}),
+                Array({i64, {5}}, {0, 2, 2, 3, 3}), values, scale);
   EXPECT_EQ(scale.values(), (Values{2, 2, 4}));
 }
 

@@ -15,7 +15,7 @@ using enum DType;
 
 /// Zero pages, which take no memory until they are written.
 template <class T>
-std::shared_ptr<T[]> zeros(Index count) {  // NOLINT(*-avoid-c-arrays)
+std::shared_ptr<T[]> zeros(Index count) {
   const std::size_t bytes = count * sizeof(T);
   void* const pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -33,7 +33,8 @@ TEST(Huge, MoreThanTwoBillionElements) {
   leaky_relu({x.get(), bf16, {kCount}}, {x.get(), bf16, {kCount}}, -2);
   const auto codes = zeros<std::int8_t>(kCount);
   float scale = 0;
-  dynamic_quant({x.get(), bf16, {1, kCount}}, {{codes.get(), i8, {1, kCount}}, {&scale, f32, {1}}});
+  dynamic_quant({x.get(), bf16, {1, kCount}}, {}, {}, {codes.get(), i8, {1, kCount}},
+                {&scale, f32, {1}});
   EXPECT_EQ(scale, 2);
 
   auto* const halves = reinterpret_cast<std::int8_t*>(x.get());

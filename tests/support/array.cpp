@@ -112,14 +112,14 @@ Index Array::bit_offset(Index i, int part) const {
 std::uint64_t Array::code(Index i, int part) const {
   const Index offset = bit_offset(i, part);
   std::uint64_t code = 0;
-  std::memcpy(&code, static_cast<std::byte*>(data()) + floor_div(offset, 8),
+  std::memcpy(&code, static_cast<std::byte*>(data()) + (offset >> 3),
               ceil_div(bits(real_dtype(dtype())), 8));
   return dtype() == DType::i4 ? (code >> (offset % 8)) & 0xF : code;
 }
 
 void Array::set_code(Index i, std::uint64_t code, int part) const {
   const Index offset = bit_offset(i, part);
-  std::byte* const address = static_cast<std::byte*>(data()) + floor_div(offset, 8);
+  std::byte* const address = static_cast<std::byte*>(data()) + (offset >> 3);
   if (dtype() == DType::i4) {
     code = (code & 0xF) << (offset % 8) |
            (std::to_integer<unsigned>(*address) & (0xF0U >> (offset % 8)));
@@ -175,7 +175,7 @@ bool Array::margins_intact() const {
   std::vector<std::byte> rest(storage().begin(), storage().end());
   const Index start = static_cast<std::byte*>(data()) - memory_.get();
   for (Index i = 0; i < size(); ++i) {
-    std::fill_n(rest.begin() + start + floor_div(bit_offset(i, 0), 8), ceil_div(bits(dtype()), 8),
+    std::fill_n(rest.begin() + start + (bit_offset(i, 0) >> 3), ceil_div(bits(dtype()), 8),
                 kPoison);
   }
   return std::ranges::count(rest, kPoison) == std::ssize(rest);

@@ -8,7 +8,7 @@
 extern "C" {
 #endif
 
-/* configPath is null or a JSON file, whose settings have no effect here. */
+/* configPath is null or a readable file. Its contents are not used here. */
 ACL_FUNC_VISIBILITY aclError aclInit(const char* configPath);
 ACL_FUNC_VISIBILITY aclError aclFinalize(void);
 

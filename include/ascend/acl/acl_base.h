@@ -94,7 +94,7 @@ typedef enum aclFormat {
    text lasts until the next call. Never null. */
 ACL_FUNC_VISIBILITY const char* aclGetRecentErrMsg(void);
 
-/* Null if FOOTHILL_SOC does not name a chip. */
+/* Null if FOOTHILL_SOC does not start with "Ascend". */
 ACL_FUNC_VISIBILITY const char* aclrtGetSocName(void);
 
 ACL_FUNC_VISIBILITY size_t aclDataTypeSize(aclDataType dataType);

@@ -93,25 +93,30 @@ void rebind(aclOpExecutor* handle, Among among, std::size_t index, const aclTens
   const auto side =
       among == Among::all ? all : (among == Among::inputs ? inputs : all.subspan(inputs.size()));
 
-  // Working programs pass the first phase's descriptor, and may have the index wrong.
-  const aclTensor* original = tensor;
-  Binding* numbered = nullptr;
+  const Binding* numbered = nullptr;
   std::size_t arguments = 0;
-  for (Binding& binding : side) {
+  for (const Binding& binding : side) {
     if (binding.is_argument && arguments++ == index) numbered = &binding;
   }
-  if (std::ranges::count(all, tensor, &Binding::descriptor) == 0 || index >= arguments) {
-    if (numbered == nullptr)
-      throw Failure(ACLNN_ERR_PARAM_INVALID, "index is {}, but must be below {}", index, arguments);
-    if (numbered->descriptor == nullptr) {
-      throw Failure(ACLNN_ERR_PARAM_INVALID,
-                    "index {} is {}, which was null in the first phase and so has no address",
-                    index, numbered->argument);
+  // Working programs pass the first phase's descriptor, and may have the index wrong.
+  const Binding* chosen = numbered;
+  if (numbered == nullptr || numbered->descriptor != tensor) {
+    for (const std::span<Binding> some : {all, side}) {
+      if (const auto found = std::ranges::find(some, tensor, &Binding::descriptor);
+          found != some.end())
+        chosen = &*found;
     }
-    original = numbered->descriptor;
   }
+  if (chosen == nullptr)
+    throw Failure(ACLNN_ERR_PARAM_INVALID, "index is {}, but must be below {}", index, arguments);
+  if (chosen->descriptor == nullptr) {
+    throw Failure(ACLNN_ERR_PARAM_INVALID,
+                  "index {} is {}, which was null in the first phase and so has no address", index,
+                  chosen->argument);
+  }
+  // An in-place argument is both an input and an output.
   for (Binding& binding : all) {
-    if (binding.descriptor == original) binding.data = address;
+    if (binding.argument == chosen->argument) binding.data = address;
   }
   fields.data = address;
 }
@@ -164,12 +169,14 @@ aclnnStatus launch(const char* entry, void* workspace, std::uint64_t workspace_s
                     "executor comes from {}GetWorkspaceSize, but must come from {}GetWorkspaceSize",
                     live->entry, entry);
     }
-    if (!live->repeatable) remove_handle(executor);
     const Addresses addresses(*live);
     const Memory memory(*live, addresses, scratch, *queue);
     lock.reset();
 
     live->plan.run(addresses.inputs(), addresses.outputs(), scratch);
+
+    lock.emplace();
+    if (!live->repeatable && try_lookup<Executor>(executor) != nullptr) remove_handle(executor);
   });
 }
 

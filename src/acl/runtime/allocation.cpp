@@ -173,7 +173,7 @@ std::shared_ptr<Allocation> find_allocation(const void* address) {
   const auto found = by_address.lower_bound(address);
   if (found == by_address.end()) return nullptr;
   const std::shared_ptr<Allocation>& allocation = found->second;
-  return std::less<const void*>()(address, allocation->address() + allocation->mapped_bytes())
+  return static_cast<const std::byte*>(address) < allocation->address() + allocation->mapped_bytes()
              ? allocation
              : nullptr;
 }

@@ -38,7 +38,7 @@ int count_devices(const std::string& list) {
 Chip read_environment() {
   if (const std::string device = setting("FOOTHILL_DEVICE", "cpu"); device != "cpu") {
     throw Failure(ACL_ERROR_RT_NO_DEVICE,
-                  "FOOTHILL_DEVICE is \"{}\", but this build has only \"cpu\"", device);
+                  R"(FOOTHILL_DEVICE is "{}", but this build has only "cpu")", device);
   }
   const std::string name = setting("FOOTHILL_SOC", "Ascend950PR_9599");
   if (!name.starts_with("Ascend")) {

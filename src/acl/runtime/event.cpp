@@ -32,7 +32,8 @@ Clock::time_point time_of(aclrtEvent event, std::string_view argument) {
   const Lock lock;
   const std::optional<Clock::time_point> time = lookup<Event>(event, argument).time;
   if (!time)
-    throw Failure(ACL_ERROR_RT_PARAM_INVALID, "{} was never recorded, but must be", argument);
+    throw Failure(ACL_ERROR_RT_PARAM_INVALID, "{} was never recorded: call aclrtRecordEvent first",
+                  argument);
   return *time;
 }
 

@@ -98,7 +98,7 @@ aclError aclrtDestroyStream(aclrtStream stream) {
                     "stream is null, but the default stream cannot be destroyed");
     synchronize(*stream_of(stream));
     const Lock lock;
-    if (Context* const owner = try_lookup<Context>(lookup<Stream>(stream, "stream").context()))
+    if (auto* const owner = try_lookup<Context>(lookup<Stream>(stream, "stream").context()))
       owner->streams.erase(stream);
     remove_handle(stream);
   });

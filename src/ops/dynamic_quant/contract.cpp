@@ -163,8 +163,9 @@ Plan plan_dynamic_quant(const Layout& x, const Layout& smooth_scales, const Layo
   op.expect("values", values, wanted.values);
   op.expect("scale", scale, wanted.scale);
   if (offset.present() == options.symmetric) {
-    op.refuse("offset is {}, but must be given exactly when quantisation is asymmetric",
-              offset.present() ? "given" : "left out");
+    op.refuse("{}", offset.present()
+                        ? "offset is given, but symmetric quantisation must leave it out"
+                        : "offset is left out, but asymmetric quantisation needs it");
   }
   if (offset.present()) op.expect("offset", offset, wanted.offset);
 

@@ -61,7 +61,10 @@ TensorSpec infer_geglu_backward(const TensorSpec& grad_out, const TensorSpec& x,
                                 const TensorSpec& gelu, const GegluOptions& options) {
   const TensorSpec half = infer_half(kBackward, x, options);
   kBackward.expect("grad_out", grad_out, half);
-  if (gelu.present()) kBackward.expect("gelu", gelu, half);
+  if (gelu.present()) {
+    kBackward.expect("gelu", gelu, half);
+    kBackward.expect_shape("gelu", gelu, grad_out.shape);
+  }
   return x;
 }
 

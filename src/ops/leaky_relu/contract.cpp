@@ -39,8 +39,10 @@ Plan plan_leaky_relu(const Layout& x, const Layout& out, double negative_slope) 
 TensorSpec infer_leaky_relu_backward(const TensorSpec& grad_out, const TensorSpec& x) {
   kBackward.expect("grad_out", grad_out, kInputs);
   kBackward.expect("x", x, kInputs);
-  return {promote_floats(grad_out.dtype, x.dtype),
-          kBackward.broadcast("grad_out", grad_out, "x", x)};
+  const TensorSpec result{promote_floats(grad_out.dtype, x.dtype),
+                          kBackward.broadcast("grad_out", grad_out, "x", x)};
+  kBackward.expect("the output", result, kInputs);
+  return result;
 }
 
 Plan plan_leaky_relu_backward(const Layout& grad_out, const Layout& x, const Layout& grad_x,

@@ -132,9 +132,9 @@ std::array<BlockAxis, kMaxRank> describe_axes(const Layout& space, const Layout&
 /// unit.
 void arrange_axes(SpaceBatchPlan& plan, std::span<BlockAxis> axes) {
   const auto depth = [&](const BlockAxis& axis) {
-    const Index length = plan.to_batch ? axis.batch_length : axis.space_length;
-    return length == 1 ? std::numeric_limits<Index>::max()
-                       : std::abs(plan.to_batch ? axis.batch_stride : axis.space_stride);
+    return plan.written_length(axis) == 1
+               ? std::numeric_limits<Index>::max()
+               : std::abs(plan.to_batch ? axis.batch_stride : axis.space_stride);
   };
   for (auto next = axes.begin(); next != axes.end(); ++next) {
     std::iter_swap(next, std::ranges::max_element(next, axes.end(), {}, depth));
@@ -161,6 +161,15 @@ void arrange_axes(SpaceBatchPlan& plan, std::span<BlockAxis> axes) {
   for (; plan.rank < 2; ++plan.rank) {
     plan.axes[1] = plan.axes[0];
     plan.axes[0] = {.space_stride = plan.unit, .batch_stride = plan.unit};
+  }
+  // A tiny plane would not repay the cost of a tile, so the longest axis becomes its rows.
+  constexpr Index kMinPlaneBytes = 256;
+  if (plan.written_length(plan.rows()) * plan.written_length(plan.columns()) * plan.unit <
+      kMinPlaneBytes) {
+    const auto outer = std::span(plan.axes).first(plan.rank - 1);
+    const auto longest = std::ranges::max_element(
+        outer, {}, [&](const BlockAxis& axis) { return plan.written_length(axis); });
+    std::rotate(longest, longest + 1, outer.end());
   }
 }
 

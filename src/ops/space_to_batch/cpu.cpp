@@ -55,11 +55,8 @@ struct Tiles {
   Odometer odometer;
 
   explicit Tiles(const SpaceBatchPlan& plan) {
-    const auto length = [&](const BlockAxis& axis) {
-      return plan.to_batch ? axis.batch_length : axis.space_length;
-    };
     const BlockAxis& columns = plan.columns();
-    plane = {length(plan.rows()), length(columns)};
+    plane = {plan.written_length(plan.rows()), plan.written_length(columns)};
     row_stride = plan.to_batch ? plan.rows().batch_stride : plan.rows().space_stride;
     column_stride = plan.to_batch ? columns.batch_stride : columns.space_stride;
     if (plane.columns == 1) column_stride = plan.unit;
@@ -81,7 +78,7 @@ struct Tiles {
     for (int i = 0; i < plan.rank; ++i) {
       const BlockAxis& axis = plan.axes[i];
       const Index step = i < plan.rank - 2 ? 1 : (i == plan.rank - 2 ? tile.rows : tile.columns);
-      odometer.add_digit(ceil_div(length(axis), step));
+      odometer.add_digit(ceil_div(plan.written_length(axis), step));
       odometer.add_digit(plan.to_batch ? axis.block : 1);
     }
   }

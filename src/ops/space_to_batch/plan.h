@@ -31,6 +31,9 @@ struct SpaceBatchPlan {
   Index source_end = 0;  ///< One past the last byte of the input, counted from its address.
   cpu::Schedule schedule;
 
+  Index written_length(const BlockAxis& axis) const {
+    return to_batch ? axis.batch_length : axis.space_length;
+  }
   const BlockAxis& rows() const { return axes[rank - 2]; }
   const BlockAxis& columns() const { return axes[rank - 1]; }
 };
