@@ -6,6 +6,11 @@ function(foothill_library name)
   add_library(foothill::${name} ALIAS ${name})
   target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE fmt::fmt Threads::Threads)
+  target_compile_options(${name} PRIVATE -fno-semantic-interposition -fno-plt)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    # Otherwise GCC clears and copies small structs with string instructions, which are slow to start.
+    target_compile_options(${name} PRIVATE -mstringop-strategy=libcall)
+  endif()
   # Never unloaded: fork handlers and OpenMP's threads outlive a dlclose.
   target_link_options(${name} PRIVATE "LINKER:--exclude-libs,ALL" "LINKER:-z,nodelete")
 endfunction()

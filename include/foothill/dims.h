@@ -21,9 +21,7 @@ class FOOTHILL_API Dims {
  public:
   Dims() = default;
   Dims(std::initializer_list<std::int64_t> values) : Dims(std::span(values)) {}
-  explicit Dims(std::span<const std::int64_t> values) {
-    for (const std::int64_t value : values) push_back(value);
-  }
+  explicit Dims(std::span<const std::int64_t> values) { assign(values); }
 
   /// A shape of which shape inference knows nothing.
   static Dims unknown_rank() {
@@ -44,6 +42,14 @@ class FOOTHILL_API Dims {
   const std::int64_t* end() const { return begin() + rank_; }
   std::int64_t* begin() { return values_.data(); }
   std::int64_t* end() { return begin() + rank_; }
+
+  void assign(std::span<const std::int64_t> values) {
+    if (values.size() > kMaxRank) refuse_rank();
+    has_rank_ = true;
+    int count = 0;
+    for (const std::int64_t value : values) (*this)[count++] = value;
+    rank_ = count;
+  }
 
   void push_back(std::int64_t value) {
     if (rank_ == kMaxRank) refuse_rank();

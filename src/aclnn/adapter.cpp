@@ -26,7 +26,7 @@ bool is_plain(aclFormat format) {
   return std::ranges::find(kPlain, format) != kPlain.end();
 }
 
-Layout to_layout(const acl::TensorFields& tensor, std::string_view name) {
+void read_layout(const acl::TensorFields& tensor, std::string_view name, Layout& layout) {
   const DType dtype = acl::to_dtype(tensor.dtype);
   if (dtype == DType::none) {
     throw Failure(ACLNN_ERR_PARAM_INVALID,
@@ -43,10 +43,13 @@ Layout to_layout(const acl::TensorFields& tensor, std::string_view name) {
     throw Failure(ACLNN_ERR_PARAM_INVALID, "{} has rank {}, but may have at most {}", name,
                   tensor.shape.size(), kMaxRank);
   }
-  return {dtype, Shape(tensor.shape), Strides(tensor.strides)};
+  layout.dtype = dtype;
+  layout.shape.assign(tensor.shape);
+  layout.strides.assign(tensor.strides);
 }
 
 std::int64_t offset_in_bytes(std::int64_t offset, DType dtype, std::string_view name) {
+  if (offset == 0) return 0;
   if (offset < 0 || offset > std::int64_t{1} << 52 || offset * bits(dtype) % 8 != 0) {
     throw Failure(ACLNN_ERR_PARAM_INVALID, "{} has offset {}, but must have 0 to 2^52{}", name,
                   offset, dtype == DType::i4 ? ", and for INT4 an even one" : "");
@@ -97,21 +100,20 @@ FirstPhase::FirstPhase(std::string_view function, const Signature& signature,
 
   const acl::Lock lock;
   for_each_tensor(signature, [&](const TensorArgument& argument, std::size_t i) {
-    bindings_.at(i) = {.argument = argument.name,
-                       .descriptor = argument.handle,
-                       .is_argument = !argument.name.empty()};
+    acl::Binding& binding = bindings_.at(i);
+    binding.argument = argument.name;
+    binding.descriptor = argument.handle;
     if (argument.handle == nullptr) return;
     const auto& tensor = acl::lookup<acl::TensorDescriptor>(argument.handle, argument.name);
-    layouts_[i] = to_layout(tensor, argument.name);
-    bindings_[i].data = tensor.data;
-    bindings_[i].offset_bytes = offset_in_bytes(tensor.offset, layouts_[i].dtype, argument.name);
+    read_layout(tensor, argument.name, layouts_[i]);
+    binding.data = tensor.data;
+    binding.offset_bytes = offset_in_bytes(tensor.offset, layouts_[i].dtype, argument.name);
   });
 }
 
-void FirstPhase::finish(Plan plan) const {
+void FirstPhase::finish(const Plan& plan) const {
   const std::uint64_t workspace_bytes = plan.workspace_bytes();
-  auto executor = std::make_shared<acl::Executor>(entry_, std::move(plan));
-  executor->bindings = bindings_;
+  auto executor = std::make_shared<acl::Executor>(entry_, plan, bindings_);
   executor->input_count = signature_.inputs.size();
   executor->count = signature_.inputs.size() + signature_.outputs.size();
   executor->check_addresses();

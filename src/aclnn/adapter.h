@@ -47,7 +47,7 @@ class FirstPhase {
              aclOpExecutor** executor);
 
   const Layouts& layouts() const { return layouts_; }
-  void finish(Plan plan) const;
+  void finish(const Plan& plan) const;
 
   /// Throws the core's error with a key to the names that it uses.
   [[noreturn]] void explain(const Error& error) const;
@@ -58,7 +58,7 @@ class FirstPhase {
   std::uint64_t* workspace_size_;
   aclOpExecutor** executor_;
   Layouts layouts_;
-  std::array<acl::Binding, acl::Executor::kMaxTensors> bindings_;
+  acl::Executor::Bindings bindings_;
 };
 
 /// `make_plan(layouts)` calls the core. `function` is the first phase's `__func__`.

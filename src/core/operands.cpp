@@ -66,15 +66,20 @@ std::string_view describe(Overlap found) {
 
 }  // namespace
 
+Operands::Operand::Operand(const Contract& contract, const Named& tensor)
+    : extent(measure(contract, tensor.name, tensor.layout)),
+      alignment(std::max(1U, bits(real_dtype(tensor.layout.dtype)) / 8U)),
+      name(tensor.name),
+      layout(tensor.layout) {}
+
 Operands::Operands(Contract contract, std::initializer_list<Named> inputs,
                    std::initializer_list<Named> outputs, InPlace in_place)
     : contract_(contract), input_count_(inputs.size()), in_place_(in_place) {
   operands_.reserve(inputs.size() + outputs.size());
-  for (const auto& [name, layout] : inputs) {
-    operands_.push_back({name, layout, measure(contract, name, layout)});
-  }
-  for (const auto& [name, layout] : outputs) {
-    operands_.push_back({name, layout, measure(contract, name, layout)});
+  for (const Named& input : inputs) operands_.emplace_back(contract, input);
+  for (const Named& output : outputs) {
+    const auto& [name, layout] = output;
+    operands_.emplace_back(contract, output);
     if (operands_.back().extent.empty()) continue;
     if (const Overlap found = self_overlap(layout); found != Overlap::no) {
       contract.refuse("{} {} itself, but an output's elements must be distinct ({}, strides {})",
@@ -103,35 +108,39 @@ void Operands::check(Plan::Inputs inputs, Plan::Outputs outputs) const {
     return reinterpret_cast<std::uintptr_t>(i < input_count_ ? inputs[i]
                                                              : outputs[i - input_count_]);
   };
-  for (std::size_t i = 0; i < operands_.size(); ++i) {
-    const Operand& operand = operands_[i];
-    if (!operand.layout.present() && address(i) != 0) {
-      contract_.refuse("{} was left out of the plan, so its address must be null", operand.name);
+  for (std::size_t i = 0; const Operand& operand : operands_) {
+    const std::size_t number = i++;
+    const std::uintptr_t own = address(number);
+    if (operand.extent.empty()) {
+      if (own != 0 && !operand.layout.present()) refuse_address(operand, own);
+      continue;
     }
-    if (operand.extent.empty()) continue;
-    if (address(i) == 0) {
-      contract_.refuse(Error::Kind::missing, "{} is {}, but its address is null", operand.name,
-                       to_string(operand.layout));
-    }
-    const auto alignment = std::max(1U, bits(real_dtype(operand.layout.dtype)) / 8U);
-    if ((address(i) & (alignment - 1)) != 0) {
-      contract_.refuse("{} is {} at {:#x}, but its address must be a multiple of {}", operand.name,
-                       to_string(operand.layout), address(i), alignment);
-    }
-    if (i < input_count_) continue;
-    for (std::size_t j = 0; j < i; ++j) {
-      check_apart(operand, operands_[j], static_cast<Index>(address(j) - address(i)),
+    if (own == 0 || (own & (operand.alignment - 1)) != 0) refuse_address(operand, own);
+    for (std::size_t j = 0; number >= input_count_ && j < number; ++j) {
+      const Extent other = operands_[j].extent;
+      const auto distance = static_cast<Index>(address(j) - own);
+      if (distance >= operand.extent.end - other.begin ||
+          distance <= operand.extent.begin - other.end || other.empty())
+        continue;
+      check_apart(operand, operands_[j], distance,
                   j < input_count_ && in_place_ == InPlace::allowed);
     }
   }
 }
 
-void Operands::check_apart(const Operand& output, const Operand& other, Index distance,
-                           bool may_coincide) const {
-  if (other.extent.empty() || distance >= output.extent.end - other.extent.begin ||
-      distance <= output.extent.begin - other.extent.end) {
-    return;
+void Operands::refuse_address(const Operand& operand, std::uintptr_t address) const {
+  if (!operand.layout.present())
+    contract_.refuse("{} was left out of the plan, so its address must be null", operand.name);
+  if (address == 0) {
+    contract_.refuse(Error::Kind::missing, "{} is {}, but its address is null", operand.name,
+                     to_string(operand.layout));
   }
+  contract_.refuse("{} is {} at {:#x}, but its address must be a multiple of {}", operand.name,
+                   to_string(operand.layout), address, operand.alignment);
+}
+
+[[gnu::noinline]] void Operands::check_apart(const Operand& output, const Operand& other,
+                                             Index distance, bool may_coincide) const {
   if (may_coincide && distance == 0 && coincide(output.layout, other.layout)) return;
   if (const Overlap found = overlap(output.layout, other.layout, distance); found != Overlap::no) {
     contract_.refuse(

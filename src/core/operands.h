@@ -34,11 +34,15 @@ class Operands {
 
  private:
   struct Operand {
+    Operand(const Contract& contract, const Named& tensor);
+
+    Extent extent;
+    std::uintptr_t alignment;
     std::string_view name;
     Layout layout;
-    Extent extent;
   };
 
+  [[noreturn]] void refuse_address(const Operand& operand, std::uintptr_t address) const;
   void check_apart(const Operand& output, const Operand& other, Index distance,
                    bool may_coincide) const;
 

@@ -120,8 +120,9 @@ TEST_F(Acl, AShortWorkspaceIsRefused) {
             "needy: the workspace has 0 bytes, but must have at least 16");
 
   const auto with = [&](void* workspace, uint64_t size) {
-    auto executor = std::make_shared<acl::Executor>("aclnnNeedy", needy);
-    executor->bindings[executor->count++] = {.argument = "out", .data = out.data()};
+    auto executor = std::make_shared<acl::Executor>(
+        "aclnnNeedy", needy, acl::Executor::Bindings{{{.argument = "out", .data = out.data()}}});
+    executor->count = 1;
     void* const handle = [&] {
       const acl::Lock lock;
       return acl::add_handle(executor);

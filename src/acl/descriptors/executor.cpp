@@ -46,7 +46,7 @@ class Memory {
  public:
   Memory(const Executor& executor, const Addresses& addresses, std::span<std::byte> workspace,
          const Stream& stream) {
-    std::array<Access, Executor::kMaxTensors> accesses{};
+    std::array<Access, Executor::kMaxTensors> accesses;
     for (std::size_t i = 0; i < executor.count; ++i) {
       const Binding& binding = executor.bindings[i];
       const Extent extent = executor.plan.extent(i);
@@ -96,7 +96,7 @@ void rebind(aclOpExecutor* handle, Among among, std::size_t index, const aclTens
   const Binding* numbered = nullptr;
   std::size_t arguments = 0;
   for (const Binding& binding : side) {
-    if (binding.is_argument && arguments++ == index) numbered = &binding;
+    if (!binding.argument.empty() && arguments++ == index) numbered = &binding;
   }
   // Working programs pass the first phase's descriptor, and may have the index wrong.
   const Binding* chosen = numbered;

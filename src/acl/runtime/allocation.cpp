@@ -142,6 +142,15 @@ void Allocation::check(const Access& access, int status) const {
 void Allocation::note_write(const Access& access, const Stream& stream) {
   const std::size_t begin = offset_of(access);
   const std::size_t end = begin + access.bytes;
+  // The usual case: a loop that writes the same result again.
+  if (!recent_writes_.empty()) {
+    Write& last = recent_writes_.back();
+    if (last.begin == begin && last.end == end && last.timeline == stream.timeline()) {
+      last.call = access.call;
+      last.launch = stream.timeline()->launched;
+      return;
+    }
+  }
   std::erase_if(recent_writes_, [&](const Write& write) {
     return write.launch <= write.timeline->synchronized ||
            (write.begin >= begin && write.end <= end);
