@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(foothill VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Fused neural-network operators")
 
 option(FOOTHILL_BUILD_TESTS "Build the tests and the examples" OFF)
+option(FOOTHILL_BUILD_PYTHON "Build the Python binding, as pip does" OFF)
 option(FOOTHILL_BUILD_BENCH "Build the benchmark" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -24,6 +25,9 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-psabi)
 add_subdirectory(src)
 include(cmake/install.cmake)
 
+if(FOOTHILL_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 if(FOOTHILL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(examples)

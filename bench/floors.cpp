@@ -1,10 +1,12 @@
 #include "floors.h"
 
 #include <omp.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <span>
 
 #include "cpu/targets.h"
 #include "foothill/cpu.h"
@@ -91,11 +93,35 @@ double bench::seconds_per_call(const std::function<void()>& call) {
   return samples[samples.size() / 2];
 }
 
-double bench::Bandwidths::floor_seconds(double bytes_read, double bytes_written) const {
+namespace {
+
+/// Touched memory in huge pages, kept from one measurement to the next.
+std::span<std::byte> scratch(std::size_t bytes) {
+  static std::span<std::byte> pages;
+  if (pages.size() < bytes) {
+    munmap(pages.data(), pages.size());
+    void* const fresh =
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (fresh == MAP_FAILED) throw std::bad_alloc();
+    madvise(fresh, bytes, MADV_HUGEPAGE);
+    pages = {static_cast<std::byte*>(fresh), bytes};
+    std::ranges::fill(pages, std::byte{1});
+  }
+  return pages.first(bytes);
+}
+
+}  // namespace
+
+double bench::foothill_floor_seconds(double bytes_read, double bytes_written) {
+  // No call can beat any one of the three.
+  const auto [read, write, copy] = measure_bandwidths(bytes_read + bytes_written);
   return std::max({bytes_read / read, bytes_written / write, (bytes_read + bytes_written) / copy});
 }
 
-bench::Bandwidths bench::measure_bandwidths(std::span<std::byte> memory) {
+bench::Bandwidths bench::measure_bandwidths(double bytes) {
+  constexpr double kLeastBytes = 65536;
+  const std::span<std::byte> memory =
+      scratch(static_cast<std::size_t>(std::max(bytes, kLeastBytes)));
   const int threads = cpu::num_threads();
   const Index half = std::ssize(memory) / threads / 2 / cpu::kMaxBlockBytes * cpu::kMaxBlockBytes;
   const auto rate = [&](const auto& work) {

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <cstddef>
 #include <functional>
-#include <span>
 
 // What this machine can do at best, measured on the threads that the operators use.
 
@@ -13,13 +11,13 @@ struct Bandwidths {
   double read;
   double write;
   double copy;
-
-  /// No call can beat any one of the three.
-  double floor_seconds(double bytes_read, double bytes_written) const;
 };
 
-/// The best of several ways to move this memory, which stands for a working set of its size.
-Bandwidths measure_bandwidths(std::span<std::byte> memory);
+/// The best of several ways to move a working set of this size.
+Bandwidths measure_bandwidths(double bytes);
+
+/// The least time that a call which moves these bytes could take, measured now.
+extern "C" double foothill_floor_seconds(double bytes_read, double bytes_written);
 
 /// In f32 operations per second, counting a multiply-add as two.
 double measure_fma_peak();

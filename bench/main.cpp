@@ -5,7 +5,6 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <span>
 
 #include "floors.h"
 #include "table/table.h"
@@ -66,16 +65,6 @@ Case sized_case(const Operator& op, std::size_t number, const Scenario& scenario
                    std::clamp<Index>(rows, 1, kRows), scenario.width})[number];
 }
 
-std::span<std::byte> scratch(Index bytes) {
-  static const Index capacity = 2 * beyond_cache();
-  static const std::shared_ptr<std::byte> memory = [] {
-    auto fresh = device_memory(capacity);
-    std::fill_n(fresh.get(), capacity, std::byte{1});
-    return fresh;
-  }();
-  return {memory.get(), static_cast<std::size_t>(std::min(bytes, capacity))};
-}
-
 void time_row(benchmark::State& state, const Operator& op, std::size_t number,
               const Scenario& scenario) {
   const Case call = sized_case(op, number, scenario);
@@ -105,15 +94,13 @@ void time_row(benchmark::State& state, const Operator& op, std::size_t number,
   }
   const double written = bytes_in(call.outputs);
   double read = bytes_in(call.inputs);
-  const auto working_set = static_cast<Index>(read + written);
   // A set that no cache holds has to be read twice.
   if (bytes_of(call.elements_per_set, call.inputs[0].dtype) > beyond_cache() / 4) {
     read *= 2;
     state.counters["reads"] = 2;
   }
   state.counters["GB/s"] = (read + written) / seconds / 1e9;
-  state.counters["floor%"] =
-      100 * measure_bandwidths(scratch(working_set)).floor_seconds(read, written) / seconds;
+  state.counters["floor%"] = 100 * foothill_floor_seconds(read, written) / seconds;
   if (call.aclnn.first && scenario.name == "small") {
     state.counters["aclnn_us"] =
         seconds_per_call([&] { require_success(bound.run_aclnn()); }) * 1e6;
@@ -125,7 +112,7 @@ void describe_machine() {
   benchmark::AddCustomContext("threads", std::to_string(cpu::num_threads()));
   benchmark::AddCustomContext("fma peak", fmt::format("{:.0f} GFLOP/s", measure_fma_peak() / 1e9));
   for (const Index bytes : {8 * kMiB, beyond_cache()}) {
-    const auto [read, write, copy] = measure_bandwidths(scratch(bytes));
+    const auto [read, write, copy] = measure_bandwidths(static_cast<double>(bytes));
     benchmark::AddCustomContext(fmt::format("bandwidth at {} MiB", bytes / kMiB),
                                 fmt::format("read {:.1f}, write {:.1f}, copy {:.1f} GB/s",
                                             read / 1e9, write / 1e9, copy / 1e9));

@@ -39,4 +39,28 @@ inline void geglu_backward(const ConstTensor& grad_out, const ConstTensor& x,
       .run({grad_out.data, x.data, gelu.data}, {grad_x.data});
 }
 
+FOOTHILL_API TensorSpec infer_gated_gelu(const TensorSpec& gate, const TensorSpec& linear);
+FOOTHILL_API Plan plan_gated_gelu(const Layout& gate, const Layout& linear, const Layout& out,
+                                  Gelu form = Gelu::erf);
+
+/// out = GELU(gate) * linear: GeGLU for two separate projections. `out` may be either input.
+inline void gated_gelu(const ConstTensor& gate, const ConstTensor& linear, const Tensor& out,
+                       Gelu form = Gelu::erf) {
+  plan_gated_gelu(gate, linear, out, form).run({gate.data, linear.data}, {out.data});
+}
+
+/// The spec of both gradients.
+FOOTHILL_API TensorSpec infer_gated_gelu_backward(const TensorSpec& grad_out,
+                                                  const TensorSpec& gate, const TensorSpec& linear);
+FOOTHILL_API Plan plan_gated_gelu_backward(const Layout& grad_out, const Layout& gate,
+                                           const Layout& linear, const Layout& grad_gate,
+                                           const Layout& grad_linear, Gelu form = Gelu::erf);
+
+inline void gated_gelu_backward(const ConstTensor& grad_out, const ConstTensor& gate,
+                                const ConstTensor& linear, const Tensor& grad_gate,
+                                const Tensor& grad_linear, Gelu form = Gelu::erf) {
+  plan_gated_gelu_backward(grad_out, gate, linear, grad_gate, grad_linear, form)
+      .run({grad_out.data, gate.data, linear.data}, {grad_gate.data, grad_linear.data});
+}
+
 }  // namespace foothill

@@ -51,6 +51,58 @@ void expect_product(const Array& output, Index i, double factor, double activati
   expect_element(output, i, factor * activation, tolerance);
 }
 
+void expect_gate_gradient(const Array& output, Index i, double grad, double linear, double slope) {
+  // A denormal times the slope is rounded before it meets the gradient.
+  if (std::abs(linear) < 1e-30 && std::abs(grad) > 1e30) return;
+  expect_product(output, i, grad * linear, slope);
+}
+
+Case gated(const Variant& v) {
+  return {v.label(),
+          {v.half, v.half},
+          {v.half},
+          [=](const Layouts& t) { return plan_gated_gelu(t[0], t[1], t[2], v.options.form); },
+          [=](const Arrays& t, Index step) {
+            for (Index i = 0; i < t[2].size(); i += step)
+              expect_product(t[2], i, t[1][i], gelu_reference(v.options.form, t[0][i]).value);
+          }};
+}
+
+Case gated_backward(const Variant& v) {
+  return {v.label(),
+          {v.half, v.half, v.half},
+          {v.half, v.half},
+          [=](const Layouts& t) {
+            return plan_gated_gelu_backward(t[0], t[1], t[2], t[3], t[4], v.options.form);
+          },
+          [=](const Arrays& t, Index step) {
+            for (Index i = 0; i < t[0].size(); i += step) {
+              const GeluReference gelu = gelu_reference(v.options.form, t[1][i]);
+              expect_gate_gradient(t[3], i, t[0][i], t[2][i], gelu.slope);
+              expect_product(t[4], i, t[0][i], gelu.value);
+            }
+          }};
+}
+
+template <Case (*Make)(const Variant&)>
+std::vector<Case> gated_cases(const Shape& shape) {
+  std::vector<Case> all;
+  for (const DType dtype : kFloatDTypes) {
+    for (const Gelu form : {Gelu::erf, Gelu::tanh})
+      all.push_back(Make({{dtype, shape}, {-1, form}, false}));
+  }
+  return all;
+}
+
+template <Case (*Make)(const Variant&), std::size_t Linear>
+std::vector<Refusal> gated_refusals() {
+  const Case good = Make({{f16, {4, 3}}});
+  return {{with_tensor(good, Linear, {f32, {4, 3}}), Error::Kind::dtype,
+           "linear is f32[4, 3], but its dtype must be f16"},
+          {with_tensor(good, Linear, {f16, {3}}), Error::Kind::value,
+           "linear is f16[3], but its shape must be [4, 3]"}};
+}
+
 Case forward(const Variant& v) {
   Case call{v.label(),
             {v.whole()},
@@ -88,9 +140,7 @@ Case backward(const Variant& v) {
           const GeluReference gelu = gelu_reference(v.options.form, t[1][gate]);
           // The saved values are random, which shows that they are used as they are.
           expect_product(t[3], linear, t[0][i], v.saved ? t[2][i] : gelu.value);
-          // A denormal times the slope is rounded before it meets the gradient.
-          if (std::abs(t[1][linear]) < 1e-30 && std::abs(t[0][i]) > 1e30) continue;
-          expect_product(t[3], gate, t[0][i] * t[1][linear], gelu.slope);
+          expect_gate_gradient(t[3], gate, t[0][i], t[1][linear], gelu.slope);
         }
       }};
   if (!v.saved) return call;
@@ -152,6 +202,9 @@ std::vector<Refusal> backward_refusals() {
       {with_tensor(good, 3, {}), missing, "grad_x is left out, but is required"}};
 }
 
+const Row gated_row({"gated_gelu", gated_cases<gated>, gated_refusals<gated, 1>, true});
+const Row gated_backward_row({"gated_gelu_backward", gated_cases<gated_backward>,
+                              gated_refusals<gated_backward, 2>, true});
 const Row forward_row({"geglu", cases<forward>, forward_refusals});
 const Row backward_row({"geglu_backward", cases<backward>, backward_refusals});
 

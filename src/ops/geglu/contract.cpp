@@ -6,12 +6,23 @@ namespace {
 
 constexpr Contract kForward("geglu");
 constexpr Contract kBackward("geglu_backward");
+constexpr Contract kGated("gated_gelu");
+constexpr Contract kGatedBackward("gated_gelu_backward");
+
+void check_form(const Contract& op, Gelu form) {
+  if (form != Gelu::erf && form != Gelu::tanh)
+    op.refuse("form is {}, but must be erf or tanh", static_cast<int>(form));
+}
+
+TensorSpec infer_gated(const Contract& op, const TensorSpec& gate, const TensorSpec& linear) {
+  op.expect("gate", gate, kFloats);
+  op.expect("linear", linear, gate);
+  return gate;
+}
 
 TensorSpec infer_half(const Contract& op, const TensorSpec& x, const GegluOptions& options) {
   op.expect("x", x, kFloats);
-  if (options.form != Gelu::erf && options.form != Gelu::tanh) {
-    op.refuse("form is {}, but must be erf or tanh", static_cast<int>(options.form));
-  }
+  check_form(op, options.form);
   if (!x.shape.has_rank()) return x;
   op.expect_min_rank("x", x, 1);
   const int axis = op.axis(options.dim, "x", x);
@@ -80,6 +91,43 @@ Plan plan_geglu_backward(const Layout& grad_out, const Layout& x, const Layout& 
     return cpu::MapPlan<>{cpu::plan_map(kernel,
                                         {{0, grad_out}, in.linear(1), in.gate(1), {2, gelu}},
                                         {out.linear(0), out.gate(0)})};
+  });
+}
+
+TensorSpec infer_gated_gelu(const TensorSpec& gate, const TensorSpec& linear) {
+  return infer_gated(kGated, gate, linear);
+}
+
+Plan plan_gated_gelu(const Layout& gate, const Layout& linear, const Layout& out, Gelu form) {
+  check_form(kGated, form);
+  kGated.expect("out", out, infer_gated_gelu(gate, linear));
+  return make_plan(
+      {kGated, {{"gate", gate}, {"linear", linear}}, {{"out", out}}, InPlace::allowed}, [&] {
+        return cpu::MapPlan<>{cpu::plan_map(geglu_cpu({gate.dtype, form, false, false}),
+                                            {{1, linear}, {0, gate}}, {{0, out}})};
+      });
+}
+
+TensorSpec infer_gated_gelu_backward(const TensorSpec& grad_out, const TensorSpec& gate,
+                                     const TensorSpec& linear) {
+  kGatedBackward.expect("grad_out", grad_out, infer_gated(kGatedBackward, gate, linear));
+  kGatedBackward.expect_shape("grad_out", grad_out, linear.shape);
+  return gate;
+}
+
+Plan plan_gated_gelu_backward(const Layout& grad_out, const Layout& gate, const Layout& linear,
+                              const Layout& grad_gate, const Layout& grad_linear, Gelu form) {
+  const Contract& op = kGatedBackward;
+  check_form(op, form);
+  const TensorSpec gradient = infer_gated_gelu_backward(grad_out, gate, linear);
+  op.expect("grad_gate", grad_gate, gradient);
+  op.expect("grad_linear", grad_linear, gradient);
+  Operands operands(op, {{"grad_out", grad_out}, {"gate", gate}, {"linear", linear}},
+                    {{"grad_gate", grad_gate}, {"grad_linear", grad_linear}}, InPlace::allowed);
+  return make_plan(std::move(operands), [&] {
+    return cpu::MapPlan<>{cpu::plan_map(geglu_cpu({gate.dtype, form, true, false}),
+                                        {{0, grad_out}, {2, linear}, {1, gate}},
+                                        {{1, grad_linear}, {0, grad_gate}})};
   });
 }
 

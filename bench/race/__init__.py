@@ -1,0 +1,1 @@
+"""Races foothill.torch against PyTorch, ONNX Runtime and OpenVINO."""

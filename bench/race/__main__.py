@@ -1,0 +1,124 @@
+import argparse
+import dataclasses
+import json
+import re
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+import foothill
+from race import timing
+from race.contestants import FOOTHILL, Call, check_setup, contestants
+from race.report import Result, draw_chart, summary
+from race.rows import Row, all_rows
+
+
+def _tensors(result: Any) -> list[Tensor]:
+    items = result if isinstance(result, (list, tuple)) else [result]
+    return [torch.as_tensor(item).detach() for item in items if item is not None]
+
+
+def _check(row: Row, inputs: list[Tensor], grad: Tensor | None, calls: dict[str, Call]) -> None:
+    """Hold Foothill to PyTorch in float32, and each peer loosely, so that all do the same work."""
+    wide = [x.detach().float().requires_grad_(row.train) for x in inputs]
+    result = row.task.pytorch(*wide)
+    wanted = _tensors(result if grad is None else torch.autograd.grad(result, wide, grad.float()))
+    rounding = max(torch.finfo(inputs[0].dtype).eps, 1e-5)
+    for name, call in calls.items():
+        tolerance = rounding if name == FOOTHILL else 8 * rounding + 1e-3
+        for got, want in zip(_tensors(call()), wanted, strict=False):
+            if row.layout == "channels_last" and got.shape != want.shape:
+                got = got.permute(0, 3, 1, 2)
+            if got.element_size() > 1:
+                # About a million elements, evenly spread.
+                step = max(1, want.numel() >> 20) | 1
+                got, want = got.flatten()[::step].float(), want.flatten()[::step]
+                torch.testing.assert_close(
+                    got,
+                    want,
+                    rtol=tolerance,
+                    atol=max(tolerance, 1e-4),
+                    msg=f"{name} is wrong on {row.name}",
+                )
+            elif (
+                got.dtype == want.dtype
+                and (got.view(torch.uint8) != want.view(torch.uint8)).count_nonzero()
+                > 0.02 * got.numel()
+            ):
+                raise AssertionError(f"{name} gives other codes on {row.name}")
+
+
+def _race(row: Row) -> Result:
+    inputs = row.inputs()
+    outputs = _tensors(row.task.foothill(*inputs))
+    grad = torch.randn_like(outputs[0]) if row.train else None
+    calls = contestants(row, inputs, grad)
+    _check(row, inputs, grad, calls)
+
+    read, written = (sum(t.numel() * t.element_size() for t in some) for some in (inputs, outputs))
+    if row.train:
+        rereads = row.task.family != "space_to_batch"
+        read, written = read * (1 + rereads) + written, written + read
+    return Result(
+        row.name,
+        row.task.family,
+        read + written,
+        timing.floor_seconds(read, written),
+        timing.median_seconds(calls),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        prog="./dev bench race", description="Race foothill.torch against its peers."
+    )
+    parser.add_argument(
+        "filter",
+        nargs="?",
+        default="",
+        type=re.compile,
+        help="a regular expression for the rows' names",
+    )
+    parser.add_argument("--seed", type=int, help="draw fresh shapes")
+    parser.add_argument("--threads", type=int, default=torch.get_num_threads())
+    parser.add_argument("--list", action="store_true", help="only name the rows")
+    parser.add_argument("--json", type=Path, default=Path("build/race.json"))
+    parser.add_argument("--chart", type=Path, default=Path("build/race.svg"))
+    arguments = parser.parse_args()
+    rows = [row for row in all_rows(arguments.seed) if arguments.filter.search(row.name)]
+    if not rows:
+        parser.error("no row matches the filter; --list names them")
+    if arguments.list:
+        print("\n".join(row.name for row in rows))
+        return
+
+    torch.set_num_threads(arguments.threads)
+    torch.manual_seed(arguments.seed or 0)
+    timing.keep_freed_memory()
+    peers = {name: version(name) for name in ("torch", "onnxruntime", "openvino")}
+    setup = {
+        "simd": foothill.simd_target(),
+        "compile_simd": check_setup(),
+        "threads": arguments.threads,
+        "seed": arguments.seed,
+        **peers,
+    }
+    print(setup)
+    results = []
+    for number, row in enumerate(rows, 1):
+        results.append(_race(row))
+        print(f"[{number:>3}/{len(rows)}] {results[-1].line()}", flush=True)
+        record = {"setup": setup, "rows": [dataclasses.asdict(result) for result in results]}
+        arguments.json.write_text(json.dumps(record, indent=1))
+    print(summary(results))
+    caption = f"{setup['simd']}, {arguments.threads} threads."
+    caption += " Peers: PyTorch eager, torch.compile, ONNX Runtime and OpenVINO."
+    draw_chart(results, caption, arguments.chart)
+    print(f"Wrote {arguments.json} and {arguments.chart}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,124 @@
+"""Each library, set up at its best for one row."""
+
+from collections.abc import Callable
+from typing import Any
+
+import onnx
+import onnxruntime
+import openvino
+import torch
+import torch._inductor.cpu_vec_isa as vec_isa
+from torch import Tensor
+
+from race.rows import Row
+from race.tasks import Function
+
+Call = Callable[[], Any]
+
+FOOTHILL = "foothill"
+
+
+def check_setup() -> str:
+    """torch.compile silently makes scalar code when its probe fails."""
+    isa = vec_isa.pick_vec_isa()
+    if isa is vec_isa.invalid_vec_isa:
+        raise SystemExit("torch.compile found no vector instructions, so the race would be unfair")
+    onnxruntime.set_default_logger_severity(4)
+    return str(isa)
+
+
+def _through_torch(function: Function, inputs: list[Tensor], grad: Tensor | None) -> Call:
+    if grad is not None:
+        return lambda: torch.autograd.grad(function(*inputs), inputs, grad)
+    return lambda: function(*inputs)
+
+
+def _onnx_model(body: str, inputs: list[Tensor]) -> bytes:
+    kind = {torch.float32: "float", torch.float16: "float16", torch.bfloat16: "bfloat16"}[
+        inputs[0].dtype
+    ]
+    arguments = ", ".join(f"{kind}{list(x.shape)} x{i}" for i, x in enumerate(inputs))
+    results = ", ".join(f"y{i}" for i in range(3) if f"y{i}" in body)
+    text = (
+        f'<ir_version: 10, opset_import: ["" : 20]> row ({arguments}) => ({results}) {{ {body} }}'
+    )
+    model: bytes = onnx.shape_inference.infer_shapes(
+        onnx.parser.parse_model(text)
+    ).SerializeToString()
+    return model
+
+
+def _onnx_runtime(model: bytes, inputs: list[Tensor], threads: int) -> Call:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    feed = {f"x{i}": x.numpy() for i, x in enumerate(inputs)}
+    outputs = session.run(None, feed)
+    binding = session.io_binding()
+    for name, array in feed.items():
+        binding.bind_cpu_input(name, array)
+    for output, array in zip(session.get_outputs(), outputs, strict=True):
+        binding.bind_output(output.name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
+
+    def call() -> Any:
+        session.run_with_iobinding(binding)
+        return outputs
+
+    return call
+
+
+def _openvino(row: Row, model: bytes | None, inputs: list[Tensor]) -> Call:
+    core = openvino.Core()
+    kind = getattr(openvino.Type, row.dtype)
+    if row.task.openvino is None:
+        graph = core.read_model(model)
+    else:
+        parameter = openvino.opset15.parameter(list(row.shape), kind)
+        graph = openvino.Model([row.task.openvino(parameter)], [parameter])
+    settings = {
+        "PERFORMANCE_HINT": "LATENCY",
+        "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+        "ENABLE_CPU_PINNING": False,
+    }
+    if row.dtype == "f32":
+        settings["INFERENCE_PRECISION_HINT"] = "f32"
+    request = core.compile_model(graph, "CPU", settings).create_infer_request()
+    for i, x in enumerate(inputs):
+        request.set_input_tensor(
+            i, openvino.Tensor(x.view(torch.uint8).numpy(), openvino.Shape(list(x.shape)), kind)
+        )
+    # Its own method, without the Python layer that converts arguments and results.
+    infer = openvino._pyopenvino.InferRequest.infer
+    infer(request, {}, True, False)
+    outputs = [torch.from_numpy(tensor.data) for tensor in request.output_tensors]
+    outputs = [
+        y.view(torch.bfloat16) if t.element_type == openvino.Type.bf16 else y
+        for y, t in zip(outputs, request.output_tensors, strict=True)
+    ]
+
+    def call() -> Any:
+        infer(request, {}, True, False)
+        return outputs
+
+    return call
+
+
+def contestants(row: Row, inputs: list[Tensor], grad: Tensor | None) -> dict[str, Call]:
+    torch.compiler.reset()
+    compiled = torch.compile(row.task.pytorch, fullgraph=True, dynamic=False)
+    calls = {
+        FOOTHILL: _through_torch(row.task.foothill, inputs, grad),
+        "eager": _through_torch(row.task.pytorch, inputs, grad),
+        "compile": _through_torch(compiled, inputs, grad),
+    }
+    # The graph runtimes take dense inputs and do not train. Element-wise work ignores the order.
+    if row.train or row.layout == "sliced":
+        return calls
+    dense = [x.permute(0, 2, 3, 1) if row.layout == "channels_last" else x for x in inputs]
+    model = None if row.task.onnx is None else _onnx_model(row.task.onnx, dense)
+    if model is not None and row.dtype != "bf16":  # ONNX Runtime has no bf16 kernels for these.
+        for threads in sorted({1, torch.get_num_threads()}):
+            calls[f"onnxruntime/{threads}"] = _onnx_runtime(model, dense, threads)
+    if model is not None or row.task.openvino is not None:
+        calls["openvino"] = _openvino(row, model, dense)
+    return calls

@@ -1,0 +1,64 @@
+"""Times contestants in turn, each from a quiet machine and a warm allocator."""
+
+import ctypes
+import resource
+import statistics
+import time
+import timeit
+from pathlib import Path
+
+from race.contestants import FOOTHILL, Call
+
+ROUNDS = 5
+SAMPLE_SECONDS = 0.01
+
+
+def keep_freed_memory() -> None:
+    """Otherwise glibc returns large blocks, and every contestant is timed on page faults."""
+    trim_threshold, mmap_max = -1, -4
+    libc = ctypes.CDLL(None)
+    libc.mallopt(mmap_max, 0)
+    libc.mallopt(trim_threshold, -1)
+
+
+def _let_threads_sleep() -> None:
+    """Wait until the last contestant's threads stop spinning."""
+    for _ in range(200):
+        before = time.process_time()
+        time.sleep(0.005)
+        if time.process_time() - before < 0.001:
+            return
+
+
+def _warm_up(call: Call) -> None:
+    """Run until the clock has sped up and page faults have stopped."""
+    start = time.perf_counter()
+    for _ in range(10_000):
+        faults = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
+        call()
+        elapsed = time.perf_counter() - start
+        settled = resource.getrusage(resource.RUSAGE_SELF).ru_minflt - faults < 8
+        if elapsed > (SAMPLE_SECONDS / 2 if settled else 1):
+            return
+
+
+def median_seconds(calls: dict[str, Call]) -> dict[str, float]:
+    samples: dict[str, list[float]] = {name: [] for name in calls}
+    for round_number in range(ROUNDS):
+        for name, call in calls.items():
+            # One that is far behind after two rounds cannot be the fastest peer.
+            peers = [min(times) for other, times in samples.items() if other != FOOTHILL and times]
+            if round_number >= 2 and name != FOOTHILL and min(samples[name]) > 2 * min(peers):
+                continue
+            _let_threads_sleep()
+            _warm_up(call)
+            count = max(1, int(SAMPLE_SECONDS / timeit.timeit(call, number=1)))
+            samples[name].append(timeit.timeit(call, number=count) / count)
+    return {name: statistics.median(times) for name, times in samples.items()}
+
+
+def floor_seconds(bytes_read: int, bytes_written: int) -> float:
+    """The least time in which this machine's memory could move them."""
+    library = ctypes.CDLL(str(Path(__file__).parents[2] / "build/lib/libfoothill_floors.so"))
+    library.foothill_floor_seconds.restype = ctypes.c_double
+    return float(library.foothill_floor_seconds(*map(ctypes.c_double, (bytes_read, bytes_written))))

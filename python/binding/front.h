@@ -1,0 +1,119 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <nanobind/nanobind.h>
+
+#include <array>
+#include <string_view>
+#include <utility>
+
+#include "foothill/foothill.h"
+
+namespace foothill::python {
+
+namespace nb = nanobind;
+
+/// The names that NumPy and PyTorch share.
+inline constexpr std::array<std::pair<DType, const char*>, 18> kDTypeNames{
+    {{DType::f32, "float32"},
+     {DType::bf16, "bfloat16"},
+     {DType::f16, "float16"},
+     {DType::f64, "float64"},
+     {DType::i8, "int8"},
+     {DType::u8, "uint8"},
+     {DType::i32, "int32"},
+     {DType::i64, "int64"},
+     {DType::f8_e4m3, "float8_e4m3fn"},
+     {DType::f8_e5m2, "float8_e5m2"},
+     {DType::i16, "int16"},
+     {DType::u16, "uint16"},
+     {DType::u32, "uint32"},
+     {DType::u64, "uint64"},
+     {DType::boolean, "bool"},
+     {DType::c32, "complex32"},
+     {DType::c64, "complex64"},
+     {DType::c128, "complex128"}}};
+
+/// DType::none for a name that is not listed.
+inline DType dtype_named(std::string_view name) {
+  for (const auto& [dtype, text] : kDTypeNames) {
+    if (text == name) return dtype;
+  }
+  return DType::none;
+}
+
+inline const char* name_of(DType dtype) {
+  for (const auto& [listed, text] : kDTypeNames) {
+    if (listed == dtype) return text;
+  }
+  return "none";
+}
+
+/// A parameter of an operator, as messages name it.
+struct Argument {
+  std::string_view op;
+  std::string_view name;
+
+  /// Kind::value becomes a ValueError, and the others a TypeError.
+  template <class... Args>
+  [[noreturn]] void refuse(Error::Kind kind, fmt::format_string<Args...> format,
+                           Args&&... args) const {
+    throw Error(kind, fmt::format("{}: {} {}", op, name,
+                                  fmt::vformat(format, fmt::make_format_args(args...))));
+  }
+
+  [[noreturn]] void refuse_dtype(nb::handle dtype) const {
+    refuse(Error::Kind::dtype, "has dtype {}, which no operator takes", nb::str(dtype).c_str());
+  }
+
+  void check_rank(std::int64_t rank) const {
+    if (rank > kMaxRank)
+      refuse(Error::Kind::value, "has rank {}, but may have at most {}", rank, kMaxRank);
+  }
+};
+
+/// A Python object and the memory that it keeps alive.
+struct Array {
+  nb::object object;
+  Tensor view;
+  nb::object loan{};  ///< Holds a DLPack export, which the object alone may not.
+};
+
+enum class Use : std::uint8_t { read, write };
+
+/// How one array library's objects are read and made.
+class Front {
+ public:
+  Front() = default;
+  Front(const Front&) = delete;
+  Front& operator=(const Front&) = delete;
+  virtual ~Front() = default;
+
+  virtual void view(nb::handle object, const Argument& argument, Use use, Array& array) const = 0;
+
+  /// A dense array. With a `model` of that shape, it takes the model's order in memory.
+  virtual void allocate(const TensorSpec& spec, const Array* model, Array& array) const = 0;
+
+  /// False for a front that only infers.
+  virtual bool has_data() const { return true; }
+
+  /// Called with the GIL, before a call long enough to release it.
+  virtual void before_long_call() const {}
+
+  /// Called on an array of the caller's that has been written.
+  virtual void after_write(nb::handle /*object*/) const {}
+};
+
+/// NumPy arrays in and out; any other DLPack array in.
+const Front& numpy_front();
+
+/// Tuples of a dtype's name and a shape, in which -1 is unknown.
+const Front& spec_front();
+
+/// Adds each operator to `scope`, as a function whose last parameter is `out`.
+void bind_operators(nb::module_& scope, const Front& front);
+
+/// Adds PyTorch's operators and the tests of when they may be called directly.
+void bind_torch(nb::module_& scope);
+
+}  // namespace foothill::python

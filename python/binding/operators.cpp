@@ -1,0 +1,206 @@
+// Each operator once, for every front.
+
+#include "attributes.h"
+#include "call.h"
+
+namespace foothill::python {
+namespace {
+
+using nb::handle;
+
+constexpr Choices<Gelu, 2> kForms{{{"none", Gelu::erf}, {"tanh", Gelu::tanh}}};
+constexpr Choices<QuantMode, 3> kModes{{{"per_token", QuantMode::per_token},
+                                        {"per_channel", QuantMode::per_channel},
+                                        {"per_tensor", QuantMode::per_tensor}}};
+constexpr Choices<DType, 6> kCodes{{{"int8", DType::i8},
+                                    {"int4", DType::i4},
+                                    {"int32", DType::i32},
+                                    {"float8_e4m3fn", DType::f8_e4m3},
+                                    {"float8_e5m2", DType::f8_e5m2},
+                                    {"hifloat8", DType::hif8}}};
+constexpr Choices<DType, 3> kFloats{
+    {{"float32", DType::f32}, {"float16", DType::f16}, {"bfloat16", DType::bf16}}};
+
+double slope_of(const Call& call, handle value) {
+  return parse<double>(value, call.argument("negative_slope"), "a number");
+}
+Gelu form_of(const Call& call, handle value) {
+  return parse_choice(value, call.argument("approximate"), kForms);
+}
+
+GegluOptions geglu_options(const Call& call, handle dim, handle approximate, handle activate_left) {
+  return {parse<std::int64_t>(dim, call.argument("dim"), "an integer"), form_of(call, approximate),
+          parse_flag(activate_left, call.argument("activate_left"))};
+}
+
+nb::object leaky_relu(Call& call, handle x, handle negative_slope, handle out) {
+  const double slope = slope_of(call, negative_slope);
+  const Array& in = call.input("x", x);
+  const Array& result = call.output("out", out, infer_leaky_relu(in.view), &in);
+  call.run([&] { return plan_leaky_relu(in.view, result.view, slope); });
+  return result.object;
+}
+
+nb::object leaky_relu_backward(Call& call, handle grad_out, handle x, handle negative_slope,
+                               handle out) {
+  const double slope = slope_of(call, negative_slope);
+  const Array& grad = call.input("grad_out", grad_out);
+  const Array& in = call.input("x", x);
+  const Array& result = call.output("out", out, infer_leaky_relu_backward(grad.view, in.view), &in);
+  call.run([&] { return plan_leaky_relu_backward(grad.view, in.view, result.view, slope); });
+  return result.object;
+}
+
+nb::object geglu(Call& call, handle x, handle dim, handle approximate, handle activate_left,
+                 handle out) {
+  const GegluOptions options = geglu_options(call, dim, approximate, activate_left);
+  const Tensor& in = call.input("x", x).view;
+  const Array& result = call.output("out", out, infer_geglu(in, options));
+  const Tensor& no_gelu = call.output("gelu", Py_None, {}).view;
+  call.run([&] { return plan_geglu(in, result.view, no_gelu, options); });
+  return result.object;
+}
+
+nb::object geglu_backward(Call& call, handle grad_out, handle x, handle dim, handle approximate,
+                          handle activate_left, handle out) {
+  const GegluOptions options = geglu_options(call, dim, approximate, activate_left);
+  const Tensor& grad = call.input("grad_out", grad_out).view;
+  const Tensor& in = call.input("x", x).view;
+  const Tensor& no_gelu = call.input("gelu", Py_None).view;
+  const Array& result = call.output("out", out, infer_geglu_backward(grad, in, no_gelu, options));
+  call.run([&] { return plan_geglu_backward(grad, in, no_gelu, result.view, options); });
+  return result.object;
+}
+
+nb::object gated_gelu(Call& call, handle gate, handle linear, handle approximate, handle out) {
+  const Gelu form = form_of(call, approximate);
+  const Array& b = call.input("gate", gate);
+  const Tensor& a = call.input("linear", linear).view;
+  const Array& result = call.output("out", out, infer_gated_gelu(b.view, a), &b);
+  call.run([&] { return plan_gated_gelu(b.view, a, result.view, form); });
+  return result.object;
+}
+
+nb::object gated_gelu_backward(Call& call, handle grad_out, handle gate, handle linear,
+                               handle approximate, handle out) {
+  const Gelu form = form_of(call, approximate);
+  const auto given = parse_outputs<2>(out, call.argument("out"));
+  const Tensor& grad = call.input("grad_out", grad_out).view;
+  const Array& b = call.input("gate", gate);
+  const Tensor& a = call.input("linear", linear).view;
+  const TensorSpec spec = infer_gated_gelu_backward(grad, b.view, a);
+  const Array& grad_gate = call.output("out[0]", given[0], spec, &b);
+  const Array& grad_linear = call.output("out[1]", given[1], spec, &b);
+  call.run([&] {
+    return plan_gated_gelu_backward(grad, b.view, a, grad_gate.view, grad_linear.view, form);
+  });
+  return nb::make_tuple(grad_gate.object, grad_linear.object);
+}
+
+/// Neither library has packed int4 or HiFloat8, so both are held as uint8.
+TensorSpec as_stored(TensorSpec codes) {
+  if (codes.dtype == DType::i4 && codes.shape.back() != kUnknown) codes.shape.back() /= 2;
+  if (codes.dtype == DType::i4 || codes.dtype == DType::hif8) codes.dtype = DType::u8;
+  return codes;
+}
+
+Layout as_codes(Layout stored, DType codes, const Argument& argument) {
+  const bool in_bytes = codes == DType::i4 || codes == DType::hif8;
+  if (const DType wanted = in_bytes ? DType::u8 : codes;
+      stored.present() && stored.dtype != wanted) {
+    argument.refuse(Error::Kind::dtype, "is {}, but that dtype is stored as {}", to_string(stored),
+                    name_of(wanted));
+  }
+  if (!stored.present()) return stored;
+  stored.dtype = codes;
+  if (codes != DType::i4 || stored.shape.rank() == 0 || stored.shape.back() == kUnknown)
+    return stored;
+  for (int axis = 0; axis < stored.shape.rank() - 1; ++axis) stored.strides[axis] *= 2;
+  if (stored.shape.back() == 1) stored.strides.back() = 1;
+  stored.shape.back() *= 2;
+  return stored;
+}
+
+nb::object dynamic_quant(Call& call, handle x, handle smooth_scales, handle group_index,
+                         handle dtype, handle symmetric, handle mode, handle hifloat8_max,
+                         handle out) {
+  const DType codes = parse_choice(dtype, call.argument("dtype"), kCodes);
+  const QuantOptions options{
+      parse_choice(mode, call.argument("mode"), kModes),
+      parse_flag(symmetric, call.argument("symmetric")),
+      static_cast<float>(parse<double>(hifloat8_max, call.argument("hifloat8_max"), "a number"))};
+  const auto given = parse_outputs<3>(out, call.argument("out"), 2);
+  const Tensor& in = call.input("x", x).view;
+  const Tensor& smooth = call.input("smooth_scales", smooth_scales).view;
+  const Tensor& groups = call.input("group_index", group_index).view;
+  const Quantized<TensorSpec> specs = infer_dynamic_quant(in, smooth, groups, codes, options);
+  const Array& values = call.output("values", given[0], as_stored(specs.values));
+  const Array& scale = call.output("scale", given[1], specs.scale);
+  const Array& offset = call.output("offset", given[2], specs.offset);
+  call.run([&] {
+    return plan_dynamic_quant(in, smooth, groups,
+                              as_codes(values.view, codes, call.argument("values")), scale.view,
+                              offset.view, options);
+  });
+  return nb::make_tuple(values.object, scale.object, offset.object);
+}
+
+nb::object dequantize(Call& call, handle values, handle scale, handle offset, handle dtype,
+                      handle mode, handle out_dtype, handle out) {
+  const QuantMode sets = parse_choice(mode, call.argument("mode"), kModes);
+  const Tensor& stored = call.input("values", values).view;
+  if (dtype.is_none() && stored.dtype == DType::u8) {
+    call.argument("dtype").refuse(Error::Kind::dtype,
+                                  "is None, but uint8 values need 'int4' or 'hifloat8'");
+  }
+  const Layout codes = as_codes(
+      stored, dtype.is_none() ? stored.dtype : parse_choice(dtype, call.argument("dtype"), kCodes),
+      call.argument("values"));
+  const Tensor& scales = call.input("scale", scale).view;
+  const Tensor& offsets = call.input("offset", offset).view;
+  const DType result_dtype = parse_choice(out_dtype, call.argument("out_dtype"), kFloats);
+  const Array& result =
+      call.output("out", out, infer_dequantize(codes, scales, offsets, result_dtype, sets));
+  call.run([&] { return plan_dequantize(codes, scales, offsets, result.view, sets); });
+  return result.object;
+}
+
+template <bool ToBatch>
+nb::object move_blocks(Call& call, handle x, handle block_shape, handle margins, handle out) {
+  const Blocks blocks{parse_integers(block_shape, call.argument("block_shape"), false),
+                      parse_integers(margins, call.argument(ToBatch ? "paddings" : "crops"), true)};
+  const Tensor& in = call.input("x", x).view;
+  const Array& result =
+      call.output("out", out, (ToBatch ? infer_space_to_batch : infer_batch_to_space)(in, blocks));
+  call.run([&] {
+    return (ToBatch ? plan_space_to_batch : plan_batch_to_space)(in, result.view, blocks);
+  });
+  return result.object;
+}
+
+template <class... Handles>
+void bind(nb::module_& scope, const Front& front, const char* name,
+          nb::object (*function)(Call&, Handles...)) {
+  const auto call_it = [&front, name, function](Handles... arguments) {
+    Call call(front, name);
+    return function(call, arguments...);
+  };
+  scope.def(name, call_it, (static_cast<void>(sizeof(Handles)), nb::arg().none())...);
+}
+
+}  // namespace
+
+void bind_operators(nb::module_& scope, const Front& front) {
+  bind(scope, front, "leaky_relu", leaky_relu);
+  bind(scope, front, "leaky_relu_backward", leaky_relu_backward);
+  bind(scope, front, "geglu", geglu);
+  bind(scope, front, "geglu_backward", geglu_backward);
+  bind(scope, front, "gated_gelu", gated_gelu);
+  bind(scope, front, "gated_gelu_backward", gated_gelu_backward);
+  bind(scope, front, "dynamic_quant", dynamic_quant);
+  bind(scope, front, "dequantize", dequantize);
+  bind(scope, front, "space_to_batch", move_blocks<true>);
+  bind(scope, front, "batch_to_space", move_blocks<false>);
+}
+
+}  // namespace foothill::python

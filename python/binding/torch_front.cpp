@@ -1,0 +1,170 @@
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <memory>
+
+#include "front.h"
+#include "torch_library.h"
+
+namespace foothill::python {
+namespace {
+
+/// An object that is kept for the life of the process.
+nb::handle keep(nb::object object) { return object.release(); }
+
+nb::handle interned(const char* name) { return PyUnicode_InternFromString(name); }
+
+bool is_true(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  const nb::object owned = nb::steal(result);
+  return result != Py_False && PyObject_IsTrue(result) > 0;
+}
+
+/// A fresh output is a page fault every 4 KiB, which costs ten times what writing it does.
+void ask_for_huge_pages(void* data, std::int64_t bytes) {
+  constexpr std::size_t kHugePage = std::size_t{2} << 20;
+  constexpr std::int64_t kAlwaysFreshBytes = std::int64_t{32} << 20;  // glibc maps these anew.
+  auto space = static_cast<std::size_t>(bytes);
+  if (bytes >= kAlwaysFreshBytes && std::align(kHugePage, kHugePage, data, space) != nullptr) {
+    madvise(data, space / kHugePage * kHugePage, MADV_HUGEPAGE);
+  }
+}
+
+using Objects = std::span<PyObject* const>;
+
+/// How a call can run.
+enum Route : std::uint8_t {
+  kDirect,      ///< Straight on the kernel.
+  kAutograd,    ///< The same, inside an autograd.Function.
+  kDispatcher,  ///< Something in PyTorch has to see it.
+};
+
+class TorchFront final : public Front {
+ public:
+  explicit TorchFront(const nb::module_& torch)
+      : library_(fmt::format("{}/lib/libtorch_cpu.so", nb::str(torch.attr("__path__")[0]).c_str())),
+        tensor_type_(keep(torch.attr("Tensor"))),
+        parameter_type_(keep(torch.attr("nn").attr("Parameter"))),
+        empty_like_(keep(torch.attr("empty_like"))),
+        increment_version_(keep(torch.attr("autograd").attr("graph").attr("increment_version"))),
+        forward_ad_(keep(torch.attr("autograd").attr("forward_ad").attr("__dict__"))) {
+    const nb::object internals = torch.attr("_C");
+    for (const char* name : {"_is_torch_function_mode_enabled", "_len_torch_dispatch_stack",
+                             "_are_functorch_transforms_active"}) {
+      watchers_.push_back(keep(internals.attr(name)));
+    }
+    // Newer releases have dropped this tracer.
+    if (nb::hasattr(torch.attr("jit"), "trace"))
+      watchers_.push_back(keep(internals.attr("_is_tracing")));
+  }
+
+  void view(nb::handle object, const Argument& argument, Use use, Array& array) const override {
+    if (!is_tensor(object))
+      argument.refuse(Error::Kind::dtype, "is a {}, but must be a torch.Tensor",
+                      nb::inst_name(object).c_str());
+    array.object = nb::borrow(object);
+    library_.describe(object, argument, use, array.view);
+    // PyTorch may only have noted that the values are negated or conjugated.
+    const bool is_complex = array.view.dtype >= DType::c32;
+    if (!is_true(PyObject_CallMethodNoArgs(object.ptr(), is_neg_.ptr())) &&
+        !(is_complex && nb::cast<bool>(object.attr("is_conj")())))
+      return;
+    if (use == Use::write)
+      argument.refuse(Error::Kind::value,
+                      "is a negated or conjugated view, but must be a plain one");
+    array.object = object.attr("resolve_conj")().attr("resolve_neg")();
+    library_.describe(array.object, argument, use, array.view);
+  }
+
+  void allocate(const TensorSpec& spec, const Array* model, Array& array) const override {
+    static_cast<Layout&>(array.view) = spec;
+    if (model == nullptr || model->view.strides == array.view.strides ||
+        model->view.dtype != spec.dtype) {
+      array.object = library_.allocate(array.view);
+    } else {
+      array.object = empty_like_(model->object);
+      library_.describe(array.object, {}, Use::write, array.view);
+    }
+    std::int64_t bytes = bits(spec.dtype) / 8;
+    for (const std::int64_t length : spec.shape) bytes *= length;
+    ask_for_huge_pages(array.view.data, bytes);
+  }
+
+  void before_long_call() const override { library_.num_threads(); }
+  void after_write(nb::handle object) const override { increment_version_(object); }
+
+  /// Arguments that are not tensors are passed over. A tuple is looked into.
+  Route route(Objects arguments) const {
+    const auto watches = [](nb::handle watcher) {
+      return is_true(PyObject_CallNoArgs(watcher.ptr()));
+    };
+    if (std::ranges::any_of(watchers_, watches) || nb::cast<int>(forward_ad_[current_level_]) >= 0)
+      return kDispatcher;
+    const bool grad_enabled = library_.grad_enabled();
+    Route furthest = kDirect;
+    for (PyObject* const argument : arguments) {
+      const bool is_tuple = PyTuple_Check(argument);
+      for (PyObject* const item : is_tuple
+                                      ? Objects(PySequence_Fast_ITEMS(argument), nb::len(argument))
+                                      : Objects(&argument, 1)) {
+        furthest = std::max(furthest, route_of(item, grad_enabled));
+      }
+    }
+    return furthest;
+  }
+
+ private:
+  bool is_tensor(nb::handle object) const {
+    return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(tensor_type_.ptr()));
+  }
+
+  Route route_of(nb::handle object, bool grad_enabled) const {
+    if (!object.type().is(tensor_type_) && !object.type().is(parameter_type_)) {
+      return !object.is_none() && nb::hasattr(object.type(), torch_function_) ? kDispatcher
+                                                                              : kDirect;
+    }
+    if (!is_true(PyObject_GetAttr(object.ptr(), is_cpu_.ptr()))) return kDispatcher;
+    return grad_enabled && is_true(PyObject_GetAttr(object.ptr(), requires_grad_.ptr())) ? kAutograd
+                                                                                         : kDirect;
+  }
+
+  TorchLibrary library_;
+  nb::handle tensor_type_;
+  nb::handle parameter_type_;
+  nb::handle empty_like_;
+  nb::handle increment_version_;
+  nb::handle forward_ad_;
+  std::vector<nb::handle> watchers_;  // Each says whether something wants to see every operator.
+  nb::handle current_level_ = interned("_current_level");
+  nb::handle is_cpu_ = interned("is_cpu");
+  nb::handle is_neg_ = interned("is_neg");
+  nb::handle requires_grad_ = interned("requires_grad");
+  nb::handle torch_function_ = interned("__torch_function__");
+};
+
+const TorchFront& torch_front() {
+  static const TorchFront front(nb::module_::import_("torch"));
+  return front;
+}
+
+// Written against Python's own interface, since a variadic nanobind function would build a tuple.
+PyObject* route(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
+  try {
+    return PyLong_FromLong(torch_front().route({arguments, static_cast<std::size_t>(count)}));
+  } catch (nb::python_error& error) {
+    error.restore();
+    return nullptr;
+  }
+}
+
+}  // namespace
+
+void bind_torch(nb::module_& scope) {
+  bind_operators(scope, torch_front());
+  static PyMethodDef definition{"route",
+                                reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(route)),
+                                METH_FASTCALL, nullptr};
+  scope.attr("route") = nb::steal(PyCFunction_New(&definition, nullptr));
+}
+
+}  // namespace foothill::python

@@ -1,0 +1,44 @@
+"""Fused neural-network operators for NumPy and other DLPack arrays.
+
+The PyTorch front is `foothill.torch`.
+"""
+
+from foothill._binding import (
+    num_threads,
+    set_num_threads,
+    set_simd_target,
+    simd_target,
+    simd_targets,
+)
+from foothill._numpy import (
+    batch_to_space,
+    dequantize,
+    dynamic_quant,
+    gated_gelu,
+    gated_gelu_backward,
+    geglu,
+    geglu_backward,
+    leaky_relu,
+    leaky_relu_backward,
+    space_to_batch,
+)
+from foothill._types import Quantized
+
+__all__ = [
+    "Quantized",
+    "batch_to_space",
+    "dequantize",
+    "dynamic_quant",
+    "gated_gelu",
+    "gated_gelu_backward",
+    "geglu",
+    "geglu_backward",
+    "leaky_relu",
+    "leaky_relu_backward",
+    "num_threads",
+    "set_num_threads",
+    "set_simd_target",
+    "simd_target",
+    "simd_targets",
+    "space_to_batch",
+]

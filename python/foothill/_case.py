@@ -1,0 +1,174 @@
+"""Reads the case files of `foothill verify`."""
+
+import json
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+MAX_ELEMENTS = 2**28
+DEFAULT_TOLERANCE = 1e-4
+
+
+class CaseError(Exception):
+    """A case that cannot be run. The message names the field."""
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    absolute: float
+    relative: float
+
+
+@dataclass(frozen=True)
+class Case:
+    operator: str
+    inputs: dict[str, NDArray[Any]]
+    attributes: dict[str, Any]
+    tolerance: Tolerance
+
+
+def refuse(field: str, value: object, allowed: str) -> NoReturn:
+    text = json.dumps(value)
+    raise CaseError(
+        f"{field} is {text if len(text) < 80 else text[:76] + ' ...'}, but must be {allowed}"
+    )
+
+
+def check_names(
+    field: str, given: Collection[str], allowed: Collection[str], required: Collection[str] = ()
+) -> None:
+    """`field` is the object that holds the names, with a trailing dot, or empty for the case."""
+    for name in given:
+        if name not in allowed:
+            raise CaseError(
+                f"{field}{name} is unknown; the choices are: {', '.join(allowed) or 'none'}"
+            )
+    for name in required:
+        if name not in given:
+            raise CaseError(f"{field}{name} is missing")
+
+
+def _object(field: str, value: object) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        refuse(field, value, "an object")
+    return value
+
+
+def _is_count(value: object) -> bool:
+    return type(value) is int and value >= 0
+
+
+def _number(field: str, value: object, least: float = -math.inf) -> float:
+    if (
+        not isinstance(value, int | float)
+        or isinstance(value, bool)
+        or not max(least, -1e300) <= value <= 1e300
+    ):
+        refuse(
+            field,
+            value,
+            "a finite number" + (f" of {least:g} or more" if least > -math.inf else ""),
+        )
+    return float(value)
+
+
+def _dtype(field: str, name: object) -> np.dtype[Any]:
+    floats = ["float32", "float16", "bfloat16", "float64", "float8_e4m3fn", "float8_e5m2"]
+    names = [
+        *floats,
+        *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+        "bool",
+    ]
+    if name not in names:
+        refuse(field, name, "one of " + ", ".join(names))
+    return np.dtype(str(name))
+
+
+def _random(
+    field: str, spec: dict[str, Any], dtype: np.dtype[Any], random: np.random.Generator
+) -> NDArray[Any]:
+    shape = spec["shape"]
+    if not isinstance(shape, list) or not all(map(_is_count, shape)) or len(shape) > 8:
+        refuse(f"{field}.shape", shape, "a list of up to 8 lengths")
+    if math.prod(max(length, 1) for length in shape) > MAX_ELEMENTS:
+        refuse(f"{field}.shape", shape, "at most 2^28 elements")
+    bounds = spec.get(
+        "range", [0, 2] if dtype.kind == "b" else [0, 100] if dtype.kind == "u" else [-4, 4]
+    )
+    if not isinstance(bounds, list) or len(bounds) != 2:
+        refuse(f"{field}.range", bounds, "[least, most]")
+    least = _number(f"{field}.range[0]", bounds[0])
+    values = np.asarray(
+        random.uniform(least, _number(f"{field}.range[1]", bounds[1], least), shape)
+    )
+    return (np.floor(values) if dtype.kind in "biu" else values).astype(dtype)
+
+
+def _input(
+    field: str, spec: dict[str, Any], folder: Path, random: np.random.Generator
+) -> NDArray[Any]:
+    sources = [name for name in ("shape", "file", "values") if name in spec]
+    if len(sources) != 1:
+        refuse(field, spec, 'an object with one of "shape", "file" and "values"')
+    check_names(f"{field}.", spec, [*sources, "dtype", *(["range"] if "shape" in spec else [])])
+    dtype = _dtype(f"{field}.dtype", spec.get("dtype", "float32"))
+    if "shape" in spec:
+        return _random(field, spec, dtype, random)
+    try:
+        if "values" in spec:
+            return np.array(spec["values"], dtype)
+        # Mapping checks the header against the file's size before anything is allocated.
+        array = np.array(np.lib.format.open_memmap(folder / spec["file"], "r"))
+        if "dtype" not in spec:
+            return array
+        # np.save writes bfloat16 and FP8 as raw bytes.
+        return array.view(dtype) if array.dtype.kind == "V" else array.astype(dtype)
+    except (OSError, OverflowError, TypeError, ValueError) as error:
+        raise CaseError(f"{field}.{sources[0]} cannot be read: {error}") from error
+
+
+def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    unique: dict[str, Any] = {}
+    for name, value in pairs:
+        if name in unique:
+            raise CaseError(f"{name} is given twice")
+        unique[name] = value
+    return unique
+
+
+def read_case(path: Path) -> Case:
+    try:
+        case = _object("the case", json.loads(path.read_bytes(), object_pairs_hook=_unique))
+    except OSError as error:
+        raise CaseError(error.strerror) from error
+    except (RecursionError, ValueError) as error:
+        raise CaseError(f"is not JSON: {error}") from error
+    check_names(
+        "", case, ["operator", "inputs", "attributes", "tolerance", "seed"], ["operator", "inputs"]
+    )
+    if not isinstance(case["operator"], str):
+        refuse("operator", case["operator"], "a name")
+    if not _is_count(seed := case.get("seed", 0)):
+        refuse("seed", seed, "an integer of 0 or more")
+
+    limits = _object("tolerance", case.get("tolerance", {}))
+    check_names("tolerance.", limits, ["absolute", "relative"])
+    tolerance = Tolerance(
+        *(
+            _number(f"tolerance.{name}", limits.get(name, DEFAULT_TOLERANCE), 0)
+            for name in ("absolute", "relative")
+        )
+    )
+    random = np.random.default_rng(seed)
+    inputs = {
+        name: _input(f"inputs.{name}", _object(f"inputs.{name}", spec), path.parent, random)
+        for name, spec in sorted(_object("inputs", case["inputs"]).items())
+    }
+    return Case(
+        case["operator"], inputs, _object("attributes", case.get("attributes", {})), tolerance
+    )

@@ -1,0 +1,20 @@
+"""The types that both fronts' signatures use."""
+
+from collections.abc import Sequence
+from typing import Generic, Literal, NamedTuple, TypeVar
+
+Approximate = Literal["none", "tanh"]
+QuantDType = Literal["int8", "int4", "int32", "float8_e4m3fn", "float8_e5m2", "hifloat8"]
+QuantMode = Literal["per_token", "per_channel", "per_tensor"]
+FloatName = Literal["float32", "float16", "bfloat16"]
+Margins = Sequence[Sequence[int]] | Sequence[int]
+
+ArrayT = TypeVar("ArrayT")
+
+
+class Quantized(NamedTuple, Generic[ArrayT]):
+    """What dynamic_quant gives. `offset` is None when symmetric."""
+
+    values: ArrayT
+    scale: ArrayT
+    offset: ArrayT | None

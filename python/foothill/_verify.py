@@ -1,0 +1,133 @@
+"""Runs a case against the float64 reference."""
+
+import inspect
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from foothill import _numpy, reference
+from foothill._case import Case, CaseError, Tolerance, check_names, refuse
+from foothill._types import Quantized
+from foothill.reference import Floats
+
+OPERATORS: dict[str, Callable[..., Any]] = dict(inspect.getmembers(_numpy, inspect.isfunction))
+
+
+@dataclass(frozen=True)
+class Worst:
+    """The element of one output that uses the largest share of the error allowed to it."""
+
+    position: tuple[int, ...]
+    got: float
+    wanted: float
+    share: float
+
+
+def compare(got: Floats, wanted: Floats, rounding: Floats, tolerance: Tolerance) -> Worst | None:
+    """`rounding` is the error that the output's dtype forces, which is allowed too."""
+    if got.size == 0:
+        return None
+    with np.errstate(all="ignore"):
+        allowed = tolerance.absolute + tolerance.relative * np.abs(wanted) + rounding
+        share = np.nan_to_num(np.abs(got - wanted) / allowed, nan=np.inf, posinf=np.inf)
+    share = np.where((got == wanted) | (np.isnan(got) & np.isnan(wanted)), 0, share)
+    position = tuple(map(int, np.unravel_index(share.argmax(), share.shape)))
+    return Worst(position, float(got[position]), float(wanted[position]), float(share[position]))
+
+
+def _compare_array(got: NDArray[Any], wanted: NDArray[Any], tolerance: Tolerance) -> Worst | None:
+    wanted = np.asarray(wanted, np.float64)
+    rounding = np.zeros_like(wanted)
+    if "float" in got.dtype.name:
+        limits = ml_dtypes.finfo(got.dtype)
+        with np.errstate(all="ignore"):
+            nearest = wanted.astype(got.dtype).astype(np.float64)
+        wanted = np.where(np.isinf(nearest), nearest, wanted)
+        binade = np.ldexp(1.0, np.frexp(np.maximum(np.abs(wanted), float(limits.tiny)))[1] - 1)
+        rounding = binade * float(limits.eps)
+    return compare(got.astype(np.float64), wanted, rounding, tolerance)
+
+
+def _compare_codes(
+    got: NDArray[Any], wanted: Floats, dtype: str, tolerance: Tolerance
+) -> Worst | None:
+    levels = np.unique(reference.levels(dtype))
+    levels = levels[np.isfinite(levels)]
+    above = np.clip(np.searchsorted(levels, wanted), 1, len(levels) - 1)
+    rounding = np.minimum(np.abs(levels[above] - wanted), np.abs(levels[above - 1] - wanted))
+    return compare(reference.decode(got, dtype), wanted, rounding, tolerance)
+
+
+def _compare_results(case: Case, got: Any, wanted: Any) -> dict[str, Worst | None]:
+    if isinstance(got, Quantized):
+        dtype = case.attributes.get("dtype", "int8")
+        outputs = {"values": _compare_codes(got.values, wanted.values, dtype, case.tolerance)}
+        outputs["scale"] = _compare_array(got.scale, wanted.scale, case.tolerance)
+        if got.offset is not None:
+            outputs["offset"] = _compare_array(got.offset, wanted.offset, case.tolerance)
+        return outputs
+    if isinstance(got, tuple):
+        return {
+            f"out[{i}]": _compare_array(a, wanted[i], case.tolerance) for i, a in enumerate(got)
+        }
+    return {"out": _compare_array(got, wanted, case.tolerance)}
+
+
+def _check_signature(case: Case) -> None:
+    if case.operator not in OPERATORS:
+        refuse("operator", case.operator, "one of " + ", ".join(OPERATORS))
+    parameters = inspect.signature(OPERATORS[case.operator]).parameters
+    hints = {name: parameter.annotation for name, parameter in parameters.items() if name != "out"}
+    tensors = [name for name, hint in hints.items() if hint in (ArrayLike, ArrayLike | None)]
+    attributes = [name for name in hints if name not in tensors]
+    for field, given, names in (
+        ("inputs.", case.inputs, tensors),
+        ("attributes.", case.attributes, attributes),
+    ):
+        required = [name for name in names if parameters[name].default is inspect.Parameter.empty]
+        check_names(field, given, names, required)
+    for name, array in case.inputs.items():
+        if array.dtype.kind == "c":
+            refuse(f"inputs.{name}.dtype", array.dtype.name, "a real one")
+
+
+def _median_seconds(call: Callable[[], object]) -> float:
+    times: list[float] = []
+    while len(times) < 3 or (sum(times) < 0.05 and len(times) < 1000):
+        start = time.perf_counter()
+        call()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def verify(case: Case) -> bool:
+    """Print each output's worst element and the time, and return whether all are in tolerance."""
+    _check_signature(case)
+    operator, arguments = OPERATORS[case.operator], case.inputs | case.attributes
+    try:
+        got = operator(**arguments)
+    except (MemoryError, TypeError, ValueError) as error:
+        raise CaseError(str(error)) from error
+    seconds = _median_seconds(lambda: operator(**arguments))
+    with np.errstate(all="ignore"):
+        outputs = _compare_results(case, got, getattr(reference, case.operator)(**arguments))
+
+    inputs = ", ".join(f"{name}: {a.dtype}{list(a.shape)}" for name, a in case.inputs.items())
+    print(f"{case.operator}({inputs}) took {seconds * 1e6:.1f} us")
+    for name, worst in outputs.items():
+        if worst is None:
+            print(f"{name}: empty")
+        else:
+            print(
+                f"{name}: worst element {list(worst.position)} is {worst.got:.9g} for "
+                f"{worst.wanted:.9g}, {worst.share:.2%} of the error allowed"
+            )
+    passed = all(worst is None or worst.share <= 1 for worst in outputs.values())
+    print("PASS" if passed else "FAIL")
+    return passed

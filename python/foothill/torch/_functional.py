@@ -1,0 +1,162 @@
+"""The public functions. Each first tries the kernel directly, since a tiny call is all overhead."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.compiler import is_dynamo_compiling
+
+from foothill._types import Approximate, FloatName, Margins, QuantDType, Quantized, QuantMode
+from foothill.torch import _ops
+from foothill.torch._operator import AUTOGRAD, DIRECT, dtypes_differ, kernels, route
+
+# Below this many elements, PyTorch's own autograd node saves more than a faster kernel does.
+_SMALL_FOR_AUTOGRAD = 1 << 18
+
+
+def _deliver(op: str, result: Tensor, out: Tensor | None) -> Tensor:
+    """Give `result` in `out`, for a call that could not write there itself."""
+    if out is None:
+        return result
+    if result.requires_grad or (out.requires_grad and torch.is_grad_enabled()):
+        raise ValueError(f"{op}: out is given, but must not be when a tensor requires a gradient")
+    if out.shape != result.shape:
+        raise ValueError(
+            f"{op}: out has shape {list(out.shape)}, but must have {list(result.shape)}"
+        )
+    if out.dtype != result.dtype and not (
+        op == "leaky_relu" and torch.can_cast(result.dtype, out.dtype)
+    ):
+        raise TypeError(f"{op}: out has dtype {out.dtype}, but must have {result.dtype}")
+    return out.copy_(result)
+
+
+def _integers(values: Any) -> list[int]:
+    """Flatten a sequence or array of integers or pairs."""
+    items = values.tolist() if hasattr(values, "tolist") else values
+    return [n for item in items for n in (item if isinstance(item, (list, tuple)) else [item])]
+
+
+def leaky_relu(x: Tensor, negative_slope: float = 0.01, *, out: Tensor | None = None) -> Tensor:
+    """Return `x` where it is positive, and `negative_slope * x` elsewhere. `out` may be `x`."""
+    if not is_dynamo_compiling():
+        way = route(x, out)
+        if way == DIRECT:
+            result: Tensor = kernels.leaky_relu(x, negative_slope, out)
+            return result
+        if way == AUTOGRAD and out is None and x.numel() < _SMALL_FOR_AUTOGRAD:
+            return torch._C._nn.leaky_relu(x, negative_slope)
+    return _deliver("leaky_relu", _ops.LEAKY_RELU(x, negative_slope), out)
+
+
+def geglu(
+    x: Tensor,
+    dim: int = -1,
+    approximate: Approximate = "none",
+    activate_left: bool = False,
+    *,
+    out: Tensor | None = None,
+) -> Tensor:
+    """Halve axis `dim` and return `left * GELU(right)`, or the reverse if `activate_left`."""
+    if not is_dynamo_compiling() and route(x, out) == DIRECT:
+        result: Tensor = kernels.geglu(x, dim, approximate, activate_left, out)
+        return result
+    return _deliver("geglu", _ops.GEGLU(x, dim, approximate, activate_left), out)
+
+
+def gated_gelu(
+    gate: Tensor, linear: Tensor, approximate: Approximate = "none", *, out: Tensor | None = None
+) -> Tensor:
+    """Return `GELU(gate) * linear`: GeGLU for two separate projections of one shape."""
+    if (
+        not is_dynamo_compiling()
+        and route(gate, linear, out) == DIRECT
+        and not dtypes_differ(gate, linear)
+    ):
+        result: Tensor = kernels.gated_gelu(gate, linear, approximate, out)
+        return result
+    return _deliver("gated_gelu", _ops.GATED_GELU(gate, linear, approximate), out)
+
+
+def dynamic_quant(
+    x: Tensor,
+    smooth_scales: Tensor | None = None,
+    group_index: Tensor | None = None,
+    *,
+    dtype: QuantDType = "int8",
+    symmetric: bool = True,
+    mode: QuantMode = "per_token",
+    hifloat8_max: float = 0.0,
+    out: tuple[Tensor | None, ...] | None = None,
+) -> Quantized[Tensor]:
+    """Quantise `x * smooth_scales`, so that it is about `(values - offset) * scale`.
+
+    See `foothill.dynamic_quant` for the arguments. No gradient flows through the results.
+    """
+    arguments = (x, smooth_scales, group_index, dtype, symmetric, mode, hifloat8_max)
+    if (
+        not is_dynamo_compiling()
+        and route(x, smooth_scales, group_index, out) == DIRECT
+        and not dtypes_differ(x, smooth_scales)
+    ):
+        return Quantized(*kernels.dynamic_quant(*arguments, out))
+    values, scale, offset = _ops.DYNAMIC_QUANT(*arguments)
+    if out is None:
+        return Quantized(values, scale, offset)
+    if len(out) not in (2, 3) or (symmetric and len(out) == 3 and out[2] is not None):
+        raise ValueError("dynamic_quant: out must be (values, scale), and offset if asymmetric")
+    return Quantized(
+        _deliver("dynamic_quant", values, out[0]),
+        _deliver("dynamic_quant", scale, out[1]),
+        None if symmetric else _deliver("dynamic_quant", offset, out[2] if len(out) == 3 else None),
+    )
+
+
+def dequantize(
+    values: Tensor,
+    scale: Tensor,
+    offset: Tensor | None = None,
+    *,
+    dtype: QuantDType | None = None,
+    mode: QuantMode = "per_token",
+    out_dtype: FloatName = "float32",
+    out: Tensor | None = None,
+) -> Tensor:
+    """Return `(values - offset) * scale`. Only uint8 `values` need the `dtype` that made them."""
+    if not is_dynamo_compiling() and route(values, scale, offset, out) == DIRECT:
+        result: Tensor = kernels.dequantize(values, scale, offset, dtype, mode, out_dtype, out)
+        return result
+    for name, tensor in (("values", values), ("scale", scale), ("offset", offset)):
+        if tensor is not None and tensor.requires_grad and torch.is_grad_enabled():
+            raise ValueError(f"dequantize: {name} requires a gradient, but must not: detach it")
+    return _deliver(
+        "dequantize", _ops.DEQUANTIZE(values, scale, offset, dtype, mode, out_dtype), out
+    )
+
+
+def space_to_batch(
+    x: Tensor, block_shape: Sequence[int], paddings: Margins, *, out: Tensor | None = None
+) -> Tensor:
+    """Pad `x[batch, spatial..., rest...]`, and move each position within a block to its own batch.
+
+    `paddings` holds `(before, after)` for each spatial axis.
+    """
+    if not is_dynamo_compiling() and route(x, out) == DIRECT:
+        result: Tensor = kernels.space_to_batch(x, block_shape, paddings, out)
+        return result
+    return _deliver(
+        "space_to_batch", _ops.SPACE_TO_BATCH(x, _integers(block_shape), _integers(paddings)), out
+    )
+
+
+def batch_to_space(
+    x: Tensor, block_shape: Sequence[int], crops: Margins, *, out: Tensor | None = None
+) -> Tensor:
+    """Undo `space_to_batch`: interleave the batches, and cut `(before, after)` from each axis."""
+    if not is_dynamo_compiling() and route(x, out) == DIRECT:
+        result: Tensor = kernels.batch_to_space(x, block_shape, crops, out)
+        return result
+    return _deliver(
+        "batch_to_space", _ops.BATCH_TO_SPACE(x, _integers(block_shape), _integers(crops)), out
+    )

@@ -1,0 +1,175 @@
+"""Registers a kernel with PyTorch, and finds the shortest safe way to call it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
+
+from foothill import _binding
+
+kernels = _binding.load_torch()
+
+# `route(*arguments)` says how a call can run: on the kernel, on the kernel inside an
+# autograd.Function, or only through the dispatcher.
+route = kernels.route
+DIRECT, AUTOGRAD, DISPATCHER = range(3)
+
+Spec = tuple[str, list[int]]
+
+_library = torch.library.Library("foothill", "DEF")
+
+
+def _spec(argument: object) -> object:
+    if isinstance(argument, Tensor):
+        lengths = [length if isinstance(length, int) else -1 for length in argument.shape]
+        return str(argument.dtype).removeprefix("torch."), lengths
+    return argument
+
+
+def empty(model: Tensor, spec: Spec, symbolic: Sequence[Any]) -> Tensor:
+    """A fake output as the core inferred it, with `symbolic` lengths where the core had none."""
+    dtype, lengths = spec
+    shape = [known if known >= 0 else other for known, other in zip(lengths, symbolic, strict=True)]
+    return model.new_empty(shape, dtype=getattr(torch, dtype))
+
+
+def dtypes_differ(first: object, second: object) -> bool:
+    """If so, autocast may have to see the call."""
+    return (
+        isinstance(first, Tensor) and isinstance(second, Tensor) and first.dtype is not second.dtype
+    )
+
+
+def _transform_is_active() -> bool:
+    return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
+
+
+class Operator:
+    """One operator of `torch.ops.foothill`.
+
+    fake: makes the outputs from the core's inferred specs, followed by the arguments.
+    composite: the same result from PyTorch's own operators. It serves what a kernel cannot: other
+        devices, torch.func, forward-mode gradients and gradients of gradients.
+    backward: takes the output's gradient and the arguments, and gives the tensors' gradients.
+        Without it an operator with a composite is differentiated through that, and one without
+        gives results that need no gradient.
+    saves_inputs: false if the backward needs only the attributes, and gets None for the tensors.
+    promotes: whether autocast brings the first two arguments to one dtype, as `mul` would.
+    """
+
+    def __init__(
+        self,
+        schema: str,
+        *,
+        fake: Callable[..., Any],
+        composite: Callable[..., Any] | None = None,
+        backward: Callable[..., tuple[Tensor, ...]] | None = None,
+        saves_inputs: bool = True,
+        promotes: bool = False,
+    ) -> None:
+        name = _library.define(schema, tags=torch.Tag.pt2_compliant_tag)
+        self.name = name
+        self.overload = getattr(torch.ops.foothill, name).default
+        self.kernel = getattr(kernels, name)
+        self.composite = composite
+        self.infer = getattr(_binding.infer, name)
+        self.promotes = promotes
+        self.record = None if backward is None else self._function(backward, saves_inputs)
+
+        _library.impl(name, lambda *arguments: self.kernel(*arguments, None), "CPU")
+        _library.impl(name, self._autograd, "Autograd")
+        torch.library.register_fake(
+            self.overload, lambda *arguments: fake(self._specs(arguments), *arguments), lib=_library
+        )
+        if composite is not None:
+            for key in ("CompositeExplicitAutograd", "FuncTorchBatchedDecomposition"):
+                _library.impl(name, self._checked_composite, key)
+        else:
+            torch.library.register_vmap(self.overload, self._one_by_one, lib=_library)
+        if promotes:
+            for key in ("AutocastCPU", "AutocastCUDA"):
+                _library.impl(name, self._autocast, key)
+
+    def __call__(self, *arguments: Any) -> Any:
+        if not is_dynamo_compiling() and not (self.promotes and dtypes_differ(*arguments[:2])):
+            way = route(*arguments)
+            if way == DIRECT:
+                return self.kernel(*arguments, None)
+            if way == AUTOGRAD and self.record is not None:
+                return self.record(*arguments)
+        return self.overload(*arguments)
+
+    def _specs(self, arguments: Sequence[Any]) -> Any:
+        return self.infer(*map(_spec, arguments), None)
+
+    def _checked_composite(self, *arguments: Any) -> Any:
+        assert self.composite is not None
+        self._specs(arguments)
+        return self.composite(*arguments)
+
+    def _below_autograd(self, *arguments: Any) -> Any:
+        if route(*arguments) != DISPATCHER:
+            return self.kernel(*arguments, None)
+        with torch._C._AutoDispatchBelowAutograd():
+            return self.overload(*arguments)
+
+    def _autograd(self, *arguments: Any) -> Any:
+        if self.composite is not None:
+            needs_grad = torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments)
+            if _transform_is_active() or (needs_grad and self.record is None):
+                return self._checked_composite(*arguments)
+            if needs_grad and self.record is not None:
+                return self.record(*arguments)
+        with torch._C._AutoDispatchBelowAutograd():
+            return self.overload(*arguments)
+
+    def _one_by_one(self, batch: Any, axes: Sequence[int | None], *arguments: Any) -> Any:
+        def sample(i: int) -> list[Any]:
+            return [
+                a if axis is None else a.select(axis, i)
+                for a, axis in zip(arguments, axes, strict=True)
+            ]
+
+        results = [self.overload(*sample(i)) for i in range(batch.batch_size)]
+        if isinstance(results[0], Tensor):
+            return torch.stack(results), 0
+        stacked = [
+            None if each[0] is None else torch.stack(each) for each in zip(*results, strict=True)
+        ]
+        return tuple(stacked), tuple(None if tensor is None else 0 for tensor in stacked)
+
+    def _autocast(self, first: Tensor, second: Any, *others: Any) -> Any:
+        if dtypes_differ(first, second) and second.is_floating_point():
+            dtype = torch.promote_types(first.dtype, second.dtype)
+            first, second = first.to(dtype), second.to(dtype)
+        with torch.autocast(first.device.type, enabled=False):
+            return self.overload(first, second, *others)
+
+    def _function(
+        self, gradients: Callable[..., tuple[Tensor, ...]], saves_inputs: bool
+    ) -> Callable[..., Any]:
+        parameters = self.overload._schema.arguments
+        tensors = sum(str(parameter.type) == "Tensor" for parameter in parameters)
+        no_gradients = (None,) * (len(parameters) - tensors)
+        unsaved = (None,) * tensors
+
+        def forward(context: Any, *arguments: Any) -> Any:
+            if saves_inputs:
+                context.save_for_backward(*arguments[:tensors])
+            context.attributes = arguments[tensors:]
+            return self._below_autograd(*arguments)
+
+        def backward(context: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
+            saved = context.saved_tensors if saves_inputs else unsaved
+            return gradients(grad, *saved, *context.attributes) + no_gradients
+
+        methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+        function: Any = type(
+            self.name.title().replace("_", ""), (torch.autograd.Function,), methods
+        )
+        # Function.apply spends microseconds on torch.func, which never comes this way.
+        apply: Callable[..., Any] = super(torch.autograd.Function, function).apply  # type: ignore[misc]
+        return apply
