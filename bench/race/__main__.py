@@ -107,6 +107,7 @@ def main() -> None:
         **peers,
     }
     print(setup)
+    timing.floor_seconds(1 << 26, 1 << 26)  # New threads take a while to find their cores.
     results = []
     for number, row in enumerate(rows, 1):
         results.append(_race(row))

@@ -48,7 +48,7 @@ class Call {
 
   void run_plan(const Plan& plan) const {
     // Below this a call takes a few microseconds, and getting the GIL back could take far longer.
-    constexpr std::int64_t kLongCallBytes = 120'000;
+    constexpr std::int64_t kLongCallBytes = 250'000;
     std::array<void*, kMaxArrays> addresses{};
     std::int64_t bytes = 0;
     for (std::size_t i = 0; i < count_; ++i) {
@@ -58,10 +58,10 @@ class Call {
     }
     const Plan::Inputs inputs(addresses.data(), input_count_);
     const Plan::Outputs outputs(addresses.data() + input_count_, count_ - input_count_);
+    front_.before_run();
     if (bytes < kLongCallBytes) {
       plan.run(inputs, outputs);
     } else {
-      front_.before_long_call();
       const nb::gil_scoped_release released;
       plan.run(inputs, outputs);
     }

@@ -4,6 +4,7 @@
 #include <nanobind/nanobind.h>
 
 #include <array>
+#include <span>
 #include <string_view>
 #include <utility>
 
@@ -79,6 +80,8 @@ struct Array {
   nb::object loan{};  ///< Holds a DLPack export, which the object alone may not.
 };
 
+using Objects = std::span<PyObject* const>;
+
 enum class Use : std::uint8_t { read, write };
 
 /// How one array library's objects are read and made.
@@ -97,8 +100,10 @@ class Front {
   /// False for a front that only infers.
   virtual bool has_data() const { return true; }
 
-  /// Called with the GIL, before a call long enough to release it.
-  virtual void before_long_call() const {}
+  /// If not, the call gives None.
+  virtual bool accepts(Objects /*arguments*/) const { return true; }
+
+  virtual void before_run() const {}
 
   /// Called on an array of the caller's that has been written.
   virtual void after_write(nb::handle /*object*/) const {}
@@ -113,7 +118,8 @@ const Front& spec_front();
 /// Adds each operator to `scope`, as a function whose last parameter is `out`.
 void bind_operators(nb::module_& scope, const Front& front);
 
-/// Adds PyTorch's operators and the tests of when they may be called directly.
+/// Adds the operators for PyTorch, again as `direct` ones that decline what needs more, and
+/// `route`.
 void bind_torch(nb::module_& scope);
 
 }  // namespace foothill::python

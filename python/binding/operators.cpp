@@ -181,7 +181,8 @@ nb::object move_blocks(Call& call, handle x, handle block_shape, handle margins,
 template <class... Handles>
 void bind(nb::module_& scope, const Front& front, const char* name,
           nb::object (*function)(Call&, Handles...)) {
-  const auto call_it = [&front, name, function](Handles... arguments) {
+  const auto call_it = [&front, name, function](Handles... arguments) -> nb::object {
+    if (!front.accepts(std::array{arguments.ptr()...})) return nb::none();
     Call call(front, name);
     return function(call, arguments...);
   };

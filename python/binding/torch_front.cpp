@@ -30,8 +30,6 @@ void ask_for_huge_pages(void* data, std::int64_t bytes) {
   }
 }
 
-using Objects = std::span<PyObject* const>;
-
 /// How a call can run.
 enum Route : std::uint8_t {
   kDirect,      ///< Straight on the kernel.
@@ -41,8 +39,9 @@ enum Route : std::uint8_t {
 
 class TorchFront final : public Front {
  public:
-  explicit TorchFront(const nb::module_& torch)
-      : library_(fmt::format("{}/lib/libtorch_cpu.so", nb::str(torch.attr("__path__")[0]).c_str())),
+  TorchFront(const nb::module_& torch, bool direct_only)
+      : direct_only_(direct_only),
+        library_(fmt::format("{}/lib/libtorch_cpu.so", nb::str(torch.attr("__path__")[0]).c_str())),
         tensor_type_(keep(torch.attr("Tensor"))),
         parameter_type_(keep(torch.attr("nn").attr("Parameter"))),
         empty_like_(keep(torch.attr("empty_like"))),
@@ -90,7 +89,10 @@ class TorchFront final : public Front {
     ask_for_huge_pages(array.view.data, bytes);
   }
 
-  void before_long_call() const override { library_.num_threads(); }
+  bool accepts(Objects arguments) const override {
+    return !direct_only_ || route(arguments) == kDirect;
+  }
+  void before_run() const override { library_.num_threads(); }
   void after_write(nb::handle object) const override { increment_version_(object); }
 
   /// Arguments that are not tensors are passed over. A tuple is looked into.
@@ -120,14 +122,16 @@ class TorchFront final : public Front {
 
   Route route_of(nb::handle object, bool grad_enabled) const {
     if (!object.type().is(tensor_type_) && !object.type().is(parameter_type_)) {
-      return !object.is_none() && nb::hasattr(object.type(), torch_function_) ? kDispatcher
-                                                                              : kDirect;
+      // A subclass, or the like of one, is written in Python.
+      const bool built_in = PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) == 0;
+      return !built_in && nb::hasattr(object.type(), torch_function_) ? kDispatcher : kDirect;
     }
     if (!is_true(PyObject_GetAttr(object.ptr(), is_cpu_.ptr()))) return kDispatcher;
     return grad_enabled && is_true(PyObject_GetAttr(object.ptr(), requires_grad_.ptr())) ? kAutograd
                                                                                          : kDirect;
   }
 
+  bool direct_only_;
   TorchLibrary library_;
   nb::handle tensor_type_;
   nb::handle parameter_type_;
@@ -142,15 +146,16 @@ class TorchFront final : public Front {
   nb::handle torch_function_ = interned("__torch_function__");
 };
 
+template <bool DirectOnly>
 const TorchFront& torch_front() {
-  static const TorchFront front(nb::module_::import_("torch"));
+  static const TorchFront front(nb::module_::import_("torch"), DirectOnly);
   return front;
 }
 
 // Written against Python's own interface, since a variadic nanobind function would build a tuple.
 PyObject* route(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
   try {
-    return PyLong_FromLong(torch_front().route({arguments, static_cast<std::size_t>(count)}));
+    return PyLong_FromLong(torch_front<true>().route({arguments, static_cast<std::size_t>(count)}));
   } catch (nb::python_error& error) {
     error.restore();
     return nullptr;
@@ -160,7 +165,9 @@ PyObject* route(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t cou
 }  // namespace
 
 void bind_torch(nb::module_& scope) {
-  bind_operators(scope, torch_front());
+  bind_operators(scope, torch_front<false>());
+  nb::module_ direct = scope.def_submodule("direct");
+  bind_operators(direct, torch_front<true>());
   static PyMethodDef definition{"route",
                                 reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(route)),
                                 METH_FASTCALL, nullptr};

@@ -14,7 +14,7 @@ namespace {
 constexpr Index kMiB = Index{1} << 20;
 
 // Either is about a microsecond of work, which is what waking a spinning thread costs.
-constexpr Index kBytesPerTask = Index{64} << 10;
+constexpr Index kBytesPerTask = Index{96} << 10;
 constexpr Index kOperationsPerTask = Index{96} << 10;
 
 constexpr Index kPrefetchAbove = 2 * kMiB;

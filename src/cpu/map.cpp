@@ -198,6 +198,10 @@ MapLoops plan_map(const MapKernel& kernel, std::initializer_list<MapView> inputs
   }
   loops.plane = {rows.length, columns.length};
   loops.schedule = schedule(bytes, elements * kernel.operations);
+  // While it fits the cache, a loop with little arithmetic is faster left to the hardware's
+  // prefetcher.
+  if (!loops.schedule.streaming && elements * kernel.operations < 2 * bytes)
+    loops.schedule.prefetch = false;
   return loops;
 }
 

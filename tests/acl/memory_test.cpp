@@ -44,9 +44,8 @@ TEST_F(Acl, CopiesTakeTheirDirectionFromTheAddresses) {
   EXPECT_TRUE(fails(aclrtMemcpy(host.data(), 4, x.data(), 8, kToHost), 107000,
                     {"count is 8", "destMax, which is 4"}));
 
-  const auto untyped = reinterpret_cast<aclError (*)(void*, size_t, const void*, size_t, int)>(
-      reinterpret_cast<void*>(aclrtMemcpy));
-  EXPECT_TRUE(fails(untyped(host.data(), 4, x.data(), 4, 8), 100000, {"kind is 8"}));
+  EXPECT_TRUE(fails(aclrtMemcpy(host.data(), 4, x.data(), 4, static_cast<aclrtMemcpyKind>(8)),
+                    100000, {"kind is 8"}));
 
   EXPECT_EQ(aclrtMemsetAsync(x.data(), 16, 0, 8, nullptr) | aclrtSynchronizeStream(nullptr), 0);
   EXPECT_EQ(x.values(), (std::vector<double>{0, 0, -3, 4}));

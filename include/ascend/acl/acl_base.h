@@ -8,6 +8,13 @@
 
 #define ACL_FUNC_VISIBILITY __attribute__((visibility("default")))
 
+/* An enumeration may hold any int in C++, as it may in C. */
+#ifdef __cplusplus
+#define ACL_ANY_INT : int
+#else
+#define ACL_ANY_INT
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -36,7 +43,7 @@ static const int ACL_ERROR_INTERNAL_ERROR = 500000;
 static const int ACL_ERROR_FAILURE = 500001;
 static const int ACL_ERROR_RT_FAILURE = 500003;
 
-typedef enum aclDataType {
+typedef enum aclDataType ACL_ANY_INT {
   ACL_DT_UNDEFINED = -1,
   ACL_FLOAT = 0,
   ACL_FLOAT16 = 1,
@@ -67,7 +74,7 @@ typedef enum aclDataType {
   ACL_FLOAT4_E1M2 = 41,
 } aclDataType;
 
-typedef enum aclFormat {
+typedef enum aclFormat ACL_ANY_INT {
   ACL_FORMAT_UNDEFINED = -1,
   ACL_FORMAT_NCHW = 0,
   ACL_FORMAT_NHWC = 1,

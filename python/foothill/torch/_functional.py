@@ -9,7 +9,7 @@ from torch.compiler import is_dynamo_compiling
 
 from foothill._types import Approximate, FloatName, Margins, QuantDType, Quantized, QuantMode
 from foothill.torch import _ops
-from foothill.torch._operator import AUTOGRAD, DIRECT, dtypes_differ, kernels, route
+from foothill.torch._operator import AUTOGRAD, direct, route
 
 # Below this many elements, PyTorch's own autograd node saves more than a faster kernel does.
 _SMALL_FOR_AUTOGRAD = 1 << 18
@@ -41,11 +41,10 @@ def _integers(values: Any) -> list[int]:
 def leaky_relu(x: Tensor, negative_slope: float = 0.01, *, out: Tensor | None = None) -> Tensor:
     """Return `x` where it is positive, and `negative_slope * x` elsewhere. `out` may be `x`."""
     if not is_dynamo_compiling():
-        way = route(x, out)
-        if way == DIRECT:
-            result: Tensor = kernels.leaky_relu(x, negative_slope, out)
+        result: Tensor | None = direct.leaky_relu(x, negative_slope, out)
+        if result is not None:
             return result
-        if way == AUTOGRAD and out is None and x.numel() < _SMALL_FOR_AUTOGRAD:
+        if out is None and route(x) == AUTOGRAD and x.numel() < _SMALL_FOR_AUTOGRAD:
             return torch._C._nn.leaky_relu(x, negative_slope)
     return _deliver("leaky_relu", _ops.LEAKY_RELU(x, negative_slope), out)
 
@@ -59,9 +58,10 @@ def geglu(
     out: Tensor | None = None,
 ) -> Tensor:
     """Halve axis `dim` and return `left * GELU(right)`, or the reverse if `activate_left`."""
-    if not is_dynamo_compiling() and route(x, out) == DIRECT:
-        result: Tensor = kernels.geglu(x, dim, approximate, activate_left, out)
-        return result
+    if not is_dynamo_compiling():
+        result: Tensor | None = direct.geglu(x, dim, approximate, activate_left, out)
+        if result is not None:
+            return result
     return _deliver("geglu", _ops.GEGLU(x, dim, approximate, activate_left), out)
 
 
@@ -69,13 +69,14 @@ def gated_gelu(
     gate: Tensor, linear: Tensor, approximate: Approximate = "none", *, out: Tensor | None = None
 ) -> Tensor:
     """Return `GELU(gate) * linear`: GeGLU for two separate projections of one shape."""
-    if (
-        not is_dynamo_compiling()
-        and route(gate, linear, out) == DIRECT
-        and not dtypes_differ(gate, linear)
-    ):
-        result: Tensor = kernels.gated_gelu(gate, linear, approximate, out)
-        return result
+    if not is_dynamo_compiling():
+        try:
+            result: Tensor | None = direct.gated_gelu(gate, linear, approximate, out)
+            if result is not None:
+                return result
+        except TypeError:
+            if not torch.is_autocast_enabled("cpu"):  # Which may yet promote the inputs.
+                raise
     return _deliver("gated_gelu", _ops.GATED_GELU(gate, linear, approximate), out)
 
 
@@ -95,12 +96,13 @@ def dynamic_quant(
     See `foothill.dynamic_quant` for the arguments. No gradient flows through the results.
     """
     arguments = (x, smooth_scales, group_index, dtype, symmetric, mode, hifloat8_max)
-    if (
-        not is_dynamo_compiling()
-        and route(x, smooth_scales, group_index, out) == DIRECT
-        and not dtypes_differ(x, smooth_scales)
-    ):
-        return Quantized(*kernels.dynamic_quant(*arguments, out))
+    if not is_dynamo_compiling():
+        try:
+            if (result := direct.dynamic_quant(*arguments, out)) is not None:
+                return tuple.__new__(Quantized, result)
+        except TypeError:
+            if not torch.is_autocast_enabled("cpu"):
+                raise
     values, scale, offset = _ops.DYNAMIC_QUANT(*arguments)
     if out is None:
         return Quantized(values, scale, offset)
@@ -124,9 +126,12 @@ def dequantize(
     out: Tensor | None = None,
 ) -> Tensor:
     """Return `(values - offset) * scale`. Only uint8 `values` need the `dtype` that made them."""
-    if not is_dynamo_compiling() and route(values, scale, offset, out) == DIRECT:
-        result: Tensor = kernels.dequantize(values, scale, offset, dtype, mode, out_dtype, out)
-        return result
+    if not is_dynamo_compiling():
+        result: Tensor | None = direct.dequantize(
+            values, scale, offset, dtype, mode, out_dtype, out
+        )
+        if result is not None:
+            return result
     for name, tensor in (("values", values), ("scale", scale), ("offset", offset)):
         if tensor is not None and tensor.requires_grad and torch.is_grad_enabled():
             raise ValueError(f"dequantize: {name} requires a gradient, but must not: detach it")
@@ -142,9 +147,10 @@ def space_to_batch(
 
     `paddings` holds `(before, after)` for each spatial axis.
     """
-    if not is_dynamo_compiling() and route(x, out) == DIRECT:
-        result: Tensor = kernels.space_to_batch(x, block_shape, paddings, out)
-        return result
+    if not is_dynamo_compiling():
+        result: Tensor | None = direct.space_to_batch(x, block_shape, paddings, out)
+        if result is not None:
+            return result
     return _deliver(
         "space_to_batch", _ops.SPACE_TO_BATCH(x, _integers(block_shape), _integers(paddings)), out
     )
@@ -154,9 +160,10 @@ def batch_to_space(
     x: Tensor, block_shape: Sequence[int], crops: Margins, *, out: Tensor | None = None
 ) -> Tensor:
     """Undo `space_to_batch`: interleave the batches, and cut `(before, after)` from each axis."""
-    if not is_dynamo_compiling() and route(x, out) == DIRECT:
-        result: Tensor = kernels.batch_to_space(x, block_shape, crops, out)
-        return result
+    if not is_dynamo_compiling():
+        result: Tensor | None = direct.batch_to_space(x, block_shape, crops, out)
+        if result is not None:
+            return result
     return _deliver(
         "batch_to_space", _ops.BATCH_TO_SPACE(x, _integers(block_shape), _integers(crops)), out
     )

@@ -17,6 +17,9 @@ kernels = _binding.load_torch()
 route = kernels.route
 DIRECT, AUTOGRAD, DISPATCHER = range(3)
 
+# The same kernels, which give None unless the route is direct.
+direct = kernels.direct
+
 Spec = tuple[str, list[int]]
 
 _library = torch.library.Library("foothill", "DEF")
@@ -34,13 +37,6 @@ def empty(model: Tensor, spec: Spec, symbolic: Sequence[Any]) -> Tensor:
     dtype, lengths = spec
     shape = [known if known >= 0 else other for known, other in zip(lengths, symbolic, strict=True)]
     return model.new_empty(shape, dtype=getattr(torch, dtype))
-
-
-def dtypes_differ(first: object, second: object) -> bool:
-    """If so, autocast may have to see the call."""
-    return (
-        isinstance(first, Tensor) and isinstance(second, Tensor) and first.dtype is not second.dtype
-    )
 
 
 def _transform_is_active() -> bool:
@@ -94,12 +90,16 @@ class Operator:
                 _library.impl(name, self._autocast, key)
 
     def __call__(self, *arguments: Any) -> Any:
-        if not is_dynamo_compiling() and not (self.promotes and dtypes_differ(*arguments[:2])):
+        if not is_dynamo_compiling():
             way = route(*arguments)
-            if way == DIRECT:
-                return self.kernel(*arguments, None)
-            if way == AUTOGRAD and self.record is not None:
-                return self.record(*arguments)
+            try:
+                if way == DIRECT:
+                    return self.kernel(*arguments, None)
+                if way == AUTOGRAD and self.record is not None:
+                    return self.record(*arguments)
+            except TypeError:
+                if not (self.promotes and torch.is_autocast_enabled("cpu")):
+                    raise
         return self.overload(*arguments)
 
     def _specs(self, arguments: Sequence[Any]) -> Any:
@@ -111,8 +111,6 @@ class Operator:
         return self.composite(*arguments)
 
     def _below_autograd(self, *arguments: Any) -> Any:
-        if route(*arguments) != DISPATCHER:
-            return self.kernel(*arguments, None)
         with torch._C._AutoDispatchBelowAutograd():
             return self.overload(*arguments)
 
@@ -123,8 +121,7 @@ class Operator:
                 return self._checked_composite(*arguments)
             if needs_grad and self.record is not None:
                 return self.record(*arguments)
-        with torch._C._AutoDispatchBelowAutograd():
-            return self.overload(*arguments)
+        return self._below_autograd(*arguments)
 
     def _one_by_one(self, batch: Any, axes: Sequence[int | None], *arguments: Any) -> Any:
         def sample(i: int) -> list[Any]:
@@ -142,7 +139,7 @@ class Operator:
         return tuple(stacked), tuple(None if tensor is None else 0 for tensor in stacked)
 
     def _autocast(self, first: Tensor, second: Any, *others: Any) -> Any:
-        if dtypes_differ(first, second) and second.is_floating_point():
+        if second is not None and first.is_floating_point() and second.is_floating_point():
             dtype = torch.promote_types(first.dtype, second.dtype)
             first, second = first.to(dtype), second.to(dtype)
         with torch.autocast(first.device.type, enabled=False):
@@ -155,12 +152,14 @@ class Operator:
         tensors = sum(str(parameter.type) == "Tensor" for parameter in parameters)
         no_gradients = (None,) * (len(parameters) - tensors)
         unsaved = (None,) * tensors
+        kernel = getattr(direct, self.name)
 
         def forward(context: Any, *arguments: Any) -> Any:
             if saves_inputs:
                 context.save_for_backward(*arguments[:tensors])
             context.attributes = arguments[tensors:]
-            return self._below_autograd(*arguments)
+            result = kernel(*arguments, None)
+            return self._below_autograd(*arguments) if result is None else result
 
         def backward(context: Any, grad: Tensor) -> tuple[Tensor | None, ...]:
             saved = context.saved_tensors if saves_inputs else unsaved
