@@ -26,7 +26,7 @@ FOOTHILL_API void set_simd_target(std::string_view target);
 /// A call that touches more bytes than this writes its outputs past the cache.
 FOOTHILL_API std::int64_t streaming_threshold();
 
-/// Applies to plans made afterwards. The default is half the last-level cache, at most 24 MiB.
+/// Applies to plans made afterwards. The default is 3/4 of the last-level cache, at most 24 MiB.
 FOOTHILL_API void set_streaming_threshold(std::int64_t bytes);
 
 }  // namespace foothill::cpu

@@ -13,9 +13,9 @@ namespace {
 
 constexpr Index kMiB = Index{1} << 20;
 
-// Either is about a microsecond of work, which is what waking a spinning thread costs.
-constexpr Index kBytesPerTask = Index{96} << 10;
-constexpr Index kOperationsPerTask = Index{96} << 10;
+// Either is about two microseconds of work, which is what a spinning thread on a far core costs.
+constexpr Index kBytesPerTask = Index{192} << 10;
+constexpr Index kOperationsPerTask = Index{288} << 10;
 
 constexpr Index kPrefetchAbove = 2 * kMiB;
 
@@ -23,7 +23,7 @@ Index default_streaming_threshold() {
   // The cap is for chips that report the sum of several caches, and those that report none.
   constexpr Index kMost = 24 * kMiB;
   const Index last_level = sysconf(_SC_LEVEL3_CACHE_SIZE);
-  return last_level > 0 ? std::min(last_level / 2, kMost) : kMost;
+  return last_level > 0 ? std::min(last_level / 4 * 3, kMost) : kMost;
 }
 
 std::atomic<Index>& threshold() {
@@ -44,8 +44,10 @@ void set_streaming_threshold(Index bytes) {
 
 Schedule schedule(Index bytes, Index operations) {
   const bool streaming = bytes > streaming_threshold();
+  // While it fits the cache, a loop with little arithmetic is faster left to the hardware's
+  // prefetcher.
   return {.tasks = std::max({Index{1}, bytes / kBytesPerTask, operations / kOperationsPerTask}),
-          .prefetch = streaming || bytes > kPrefetchAbove,
+          .prefetch = streaming || (bytes > kPrefetchAbove && operations >= bytes),
           .streaming = streaming};
 }
 

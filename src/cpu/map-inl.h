@@ -56,8 +56,9 @@ class Map<Formula, DTypes<In...>, DTypes<Out...>> {
     }
   }
 
+  /// The last block of each row starts `overlap` elements early.
   template <std::size_t... I, std::size_t... O>
-  static HWY_NOINLINE void run_blocks(const cpu::MapTile& shared, Index blocks,
+  static HWY_NOINLINE void run_blocks(const cpu::MapTile& shared, Index blocks, Index overlap,
                                       std::index_sequence<I...> /*inputs*/,
                                       std::index_sequence<O...> /*outputs*/) {
     // Local copies, which the compiler knows that the stores cannot change.
@@ -72,6 +73,10 @@ class Map<Formula, DTypes<In...>, DTypes<Out...>> {
       std::array out{shared.outputs[O].rows[row]...};
       std::array<Prefetcher, kInputs> ahead{Prefetcher(in[I], shared.inputs[I].ahead)...};
       for (Index block = 0; block < blocks; ++block) {
+        if (block == blocks - 1) {
+          ((in[I] -= steps[I] == 0 ? 0 : bytes_of(overlap, In)), ...);
+          ((out[O] -= bytes_of(overlap, Out)), ...);
+        }
         if (prefetches) (ahead[I].template advance<bytes_of(kLength, In)>(), ...);
         if (has_backlog) (work_off<bytes_of(kLength, Out)>(shared.outputs[O].backlog), ...);
         const auto results = formula(load_block<In, kOrder>(in[I])...);
@@ -98,7 +103,7 @@ class Map<Formula, DTypes<In...>, DTypes<Out...>> {
            tile.inputs[I].rows[row] + (tile.inputs[I].repeats ? 0 : bytes_of(start, In)),
            bytes_of(count, In)),
        ...);
-      run_blocks(block, 1, inputs, outputs);
+      run_blocks(block, 1, 0, inputs, outputs);
       (copy_short(tile.outputs[O].rows[row] + bytes_of(start, Out), out[O].data,
                   bytes_of(count, Out)),
        ...);
@@ -107,10 +112,15 @@ class Map<Formula, DTypes<In...>, DTypes<Out...>> {
 
   static void run(const cpu::MapTile& tile) {
     const Index blocks = tile.size.columns / kLength;
-    if (blocks > 0) run_blocks(tile, blocks, InputNumbers(), OutputNumbers());
-    if (blocks * kLength < tile.size.columns) {
-      run_tails(tile, blocks * kLength, InputNumbers(), OutputNumbers());
+    const Index tail = tile.size.columns % kLength;
+    // Doing some elements twice is cheaper than a tail, where the stores allow it.
+    const bool overlaps = tail > 0 && blocks > 0 && !tile.in_place &&
+                          std::ranges::none_of(tile.outputs, &cpu::Target::streaming);
+    if (blocks > 0) {
+      run_blocks(tile, blocks + (overlaps ? 1 : 0), overlaps ? kLength - tail : 0, InputNumbers(),
+                 OutputNumbers());
     }
+    if (tail > 0 && !overlaps) run_tails(tile, blocks * kLength, InputNumbers(), OutputNumbers());
   }
 };
 

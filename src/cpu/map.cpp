@@ -57,9 +57,11 @@ class MapRun {
         std::ranges::any_of(loops.operands, &TileLayout::transposed, &MapLoops::Operand::layout);
     joins_rows_ = plane.rows > 1 && plane.columns < (transposed ? 1 : 4) * kMaxBlockLength &&
                   plane.columns % kMaxBlockLength != 0;
+    in_place_ = std::ranges::any_of(launch.outputs, [&](const void* output) {
+      return output != nullptr && std::ranges::count(launch.inputs, output) > 0;
+    });
     // In place, the lines to be written are in the cache already.
-    streaming_ = loops.schedule.streaming &&
-                 std::ranges::find(launch.inputs, launch.outputs[0]) == launch.inputs.end();
+    streaming_ = loops.schedule.streaming && !in_place_;
 
     // Enough tiles that the threads finish together.
     const Index total = loops.outer.iterations() * plane.rows * plane.columns;
@@ -109,6 +111,7 @@ class MapRun {
                  .outputs{},
                  .size{},
                  .prefetch = loops_.schedule.prefetch,
+                 .in_place = in_place_,
                  .attributes = attributes_};
     for (int i = 0; i < loops_.inputs; ++i) {
       inputs[i].open(loops_.operands[i].layout, staged_[i], tiling_.tile);
@@ -147,6 +150,7 @@ class MapRun {
   const Launch& launch_;
   const void* attributes_;
   bool joins_rows_;
+  bool in_place_;
   bool streaming_;
   std::array<bool, kMaxLoopOperands> repeats_{};
   std::array<bool, kMaxLoopOperands> staged_{};
@@ -198,10 +202,6 @@ MapLoops plan_map(const MapKernel& kernel, std::initializer_list<MapView> inputs
   }
   loops.plane = {rows.length, columns.length};
   loops.schedule = schedule(bytes, elements * kernel.operations);
-  // While it fits the cache, a loop with little arithmetic is faster left to the hardware's
-  // prefetcher.
-  if (!loops.schedule.streaming && elements * kernel.operations < 2 * bytes)
-    loops.schedule.prefetch = false;
   return loops;
 }
 

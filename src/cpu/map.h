@@ -28,6 +28,7 @@ struct MapTile {
   std::array<Target, kMaxMapOutputs> outputs;
   TileSize size;
   bool prefetch = false;
+  bool in_place = false;
   const void* attributes = nullptr;
 };
 

@@ -179,7 +179,8 @@ struct LaneWindow {
 
 template <class Window, int Windows>
 void shuffle_rows(const WeavePattern& pattern, const WeaveSteps& steps, const WeaveRows& rows) {
-  constexpr Index kStepsPerLine = cpu::kLineBytes / Index{sizeof(hn::Vec<typename Window::D>)};
+  constexpr Index kWidth = sizeof(hn::Vec<typename Window::D>);
+  constexpr Index kStepsPerLine = cpu::kLineBytes / kWidth;
   Window windows[Windows];
   Index offsets[Windows];
   for (int w = 0; w < Windows; ++w) {
@@ -190,6 +191,9 @@ void shuffle_rows(const WeavePattern& pattern, const WeaveSteps& steps, const We
   const Index step_bytes = steps.units * pattern.unit;
   const Index step_count = ceil_div(rows.count, steps.units);
   const Index reach = (step_count - 1) * advance + steps.reach;
+  const Index row_bytes = rows.count * pattern.unit;
+  const Index whole_stores =
+      rows.may_overrun ? step_count : HWY_MAX(row_bytes - kWidth + step_bytes, 0) / step_bytes;
 
   for_each_row(rows, pattern.unit, [&](std::byte* row, const std::byte* source) FOOTHILL_LAMBDA {
     const Index excess = reach - (rows.source_end - source);
@@ -198,20 +202,28 @@ void shuffle_rows(const WeavePattern& pattern, const WeaveSteps& steps, const We
     Pacer pacer(pattern, source, rows.lookahead, rows.target.backlog);
     std::byte* to = row;
     const std::byte* from = source;
-    const auto take_steps = [&](Index count, bool streaming) FOOTHILL_LAMBDA {
-      for (Index step = 0; step < count; ++step, to += step_bytes, from += advance) {
-        auto result = hn::Zero(typename Window::D());
-        for (int w = 0; w < Windows; ++w) result = windows[w].add(result, from + offsets[w]);
-        store_vector(result, to, streaming);
-      }
+    const auto shuffled = [&]() FOOTHILL_LAMBDA {
+      auto result = hn::Zero(typename Window::D());
+      for (int w = 0; w < Windows; ++w) result = windows[w].add(result, from + offsets[w]);
+      return result;
     };
+    const auto take_steps = [&](Index count, bool streaming) FOOTHILL_LAMBDA {
+      for (Index step = 0; step < count; ++step, to += step_bytes, from += advance)
+        store_vector(shuffled(), to, streaming);
+    };
+    const Index whole = HWY_MIN(safe, whole_stores);
     const bool streaming = rows.target.streaming;
-    for (Index line = safe / kStepsPerLine; line > 0; --line) {
+    for (Index line = whole / kStepsPerLine; line > 0; --line) {
       pacer.wrote(kStepsPerLine * step_bytes);
       streaming ? take_steps(kStepsPerLine, true) : take_steps(kStepsPerLine, false);
     }
-    pacer.wrote(safe % kStepsPerLine * step_bytes);
-    take_steps(safe % kStepsPerLine, false);
+    pacer.wrote(whole % kStepsPerLine * step_bytes);
+    take_steps(whole % kStepsPerLine, false);
+    for (Index step = whole; step < safe; ++step, to += step_bytes, from += advance) {
+      Tail last;
+      store_vector(shuffled(), last.data);
+      copy_short(to, last.data, HWY_MIN(step_bytes, row + row_bytes - to));
+    }
     if (safe < step_count) finish_row(pattern, row, source, safe * steps.units, rows.count);
   });
 }

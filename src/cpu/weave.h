@@ -32,7 +32,8 @@ struct WeaveRows {
   Index count = 0;
   Index zeros_before = 0;
   Index zeros_after = 0;
-  Index lookahead = 0;  ///< Where to start prefetching, from each source; 0 for nowhere.
+  Index lookahead = 0;      ///< Where to start prefetching, from each source; 0 for nowhere.
+  bool may_overrun = true;  ///< By a vector's width past each row, which is faster for short rows.
 };
 
 /// The shuffles that make one vector of the row from a few windows of the source.
@@ -63,8 +64,10 @@ class Weave {
            (count & (steps_.units - 1)) == 0;
   }
 
-  /// If so, run() may write a vector's width past each row, so rows must go to a scratch buffer.
-  bool overruns(Index count) const { return steps_.windows > 0 && !whole_vectors(count); }
+  /// Whether rows of `count` units are best woven into a scratch buffer, which they may overrun.
+  bool prefers_scratch(Index count) const {
+    return shuffles() && !whole_vectors(count) && count * pattern_.unit < kMaxBlockBytes;
+  }
 
   bool shuffles() const { return steps_.windows > 0; }
 

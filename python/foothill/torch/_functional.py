@@ -9,10 +9,11 @@ from torch.compiler import is_dynamo_compiling
 
 from foothill._types import Approximate, FloatName, Margins, QuantDType, Quantized, QuantMode
 from foothill.torch import _ops
-from foothill.torch._operator import AUTOGRAD, direct, route
+from foothill.torch._operator import direct
 
 # Below this many elements, PyTorch's own autograd node saves more than a faster kernel does.
-_SMALL_FOR_AUTOGRAD = 1 << 18
+_SMALL_FOR_AUTOGRAD = {torch.float32: 1 << 19, torch.float16: 1 << 17, torch.bfloat16: 1 << 16}
+_own_leaky_relu = torch._C._nn.leaky_relu
 
 
 def _deliver(op: str, result: Tensor, out: Tensor | None) -> Tensor:
@@ -41,11 +42,12 @@ def _integers(values: Any) -> list[int]:
 def leaky_relu(x: Tensor, negative_slope: float = 0.01, *, out: Tensor | None = None) -> Tensor:
     """Return `x` where it is positive, and `negative_slope * x` elsewhere. `out` may be `x`."""
     if not is_dynamo_compiling():
+        trains = out is None and getattr(x, "requires_grad", False)
+        if trains and x.numel() < _SMALL_FOR_AUTOGRAD.get(x.dtype, 0):
+            return _own_leaky_relu(x, negative_slope)
         result: Tensor | None = direct.leaky_relu(x, negative_slope, out)
         if result is not None:
             return result
-        if out is None and route(x) == AUTOGRAD and x.numel() < _SMALL_FOR_AUTOGRAD:
-            return torch._C._nn.leaky_relu(x, negative_slope)
     return _deliver("leaky_relu", _ops.LEAKY_RELU(x, negative_slope), out)
 
 

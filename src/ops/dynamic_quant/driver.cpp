@@ -300,7 +300,8 @@ void run_per_tensor(const DynamicQuantPlan& plan, const Launch& launch) {
   RowSets whole;
   whole.reset(1);
   std::mutex merging;
-  cpu::parallel_for(regions.count(), plan.schedule.tasks, [&](Index begin, Index end) {
+  const Index tasks = plan.schedule.tasks / 2;  // The threads meet twice.
+  cpu::parallel_for(regions.count(), tasks, [&](Index begin, Index end) {
     Passes passes(plan, launch, size);
     RowSets own;
     own.reset(size.rows);
@@ -315,7 +316,7 @@ void run_per_tensor(const DynamicQuantPlan& plan, const Launch& launch) {
   alike.reset(size.rows);
   for (Index set = 0; set < alike.count(); ++set) alike.merge(set, whole, 0);
   alike.choose_scales(plan);
-  cpu::parallel_for(regions.count(), plan.schedule.tasks, [&](Index begin, Index end) {
+  cpu::parallel_for(regions.count(), tasks, [&](Index begin, Index end) {
     Passes passes(plan, launch, size);
     regions.walk(begin, end, [&](const Region& region) { passes.encode(region, alike, near); });
   });

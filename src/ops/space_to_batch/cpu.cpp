@@ -68,7 +68,10 @@ struct Tiles {
                  columns.before % columns.block};
     }
 
-    const Index units = cpu::kStreamedTileBytes / plan.unit;
+    // Rows that never pass through the stage need not fit it.
+    const bool unstaged =
+        !plan.schedule.streaming && column_stride == plan.unit && plan.unit >= cpu::kMaxBlockBytes;
+    const Index units = (unstaged ? 16 : 1) * cpu::kStreamedTileBytes / plan.unit;
     if (plane.columns <= units) {
       tile = {std::min({plane.rows, units / plane.columns, kMaxTileRows}), plane.columns};
     } else {
@@ -200,8 +203,8 @@ class Worker {
                          (size.rows == 1 || tiles_.row_stride == row_bytes);
     const bool whole_lines = count == size.columns && row_bytes % cpu::kLineBytes == 0 &&
                              cpu::offset_in_line(destination) == 0;
-    const bool direct =
-        streams ? whole_lines && weave.whole_vectors(count) : dense_rows && !weave.overruns(count);
+    const bool direct = streams ? whole_lines && weave.whole_vectors(count)
+                                : dense_rows && !weave.prefers_scratch(count);
     std::byte* const buffer = stage_.half(in_second_half_);
     weave.run({.target = {direct ? cpu::Rows<std::byte>{destination, tiles_.row_stride}
                                  : cpu::Rows<std::byte>{buffer, row_bytes},
@@ -211,7 +214,8 @@ class Worker {
                .count = count,
                .zeros_before = real.first,
                .zeros_after = size.columns - real.last,
-               .lookahead = plan_.schedule.prefetch ? lookahead : 0});
+               .lookahead = plan_.schedule.prefetch ? lookahead : 0,
+               .may_overrun = !direct});
     if (direct) return;
     if (streams) {
       backlog_.clear();
