@@ -24,6 +24,14 @@ T parse(nb::handle value, const Argument& argument, std::string_view allowed) {
   return result;
 }
 
+inline double parse_number(nb::handle value, const Argument& argument) {
+  if (PyFloat_CheckExact(value.ptr())) return PyFloat_AS_DOUBLE(value.ptr());
+  if (!PyLong_Check(value.ptr()) && nb::getattr(value, "requires_grad", nb::none()).is(Py_True))
+    argument.refuse(Error::Kind::dtype,
+                    "is a tensor that requires a gradient, but must be a number");
+  return parse<double>(value, argument, "a number");
+}
+
 inline bool parse_flag(nb::handle value, const Argument& argument) {
   if (value.ptr() == Py_True || value.ptr() == Py_False) return value.ptr() == Py_True;
   if (!value.equal(nb::bool_(true)) && !value.equal(nb::bool_(false))) {
@@ -46,6 +54,15 @@ T parse_choice(nb::handle value, const Argument& argument, const Choices<T, Coun
   }
   argument.refuse(is_text ? Error::Kind::value : Error::Kind::dtype,
                   "is {}, but must be one of '{}'", shown(value), fmt::join(names, "', '"));
+}
+
+/// A dtype's name, or NumPy's or PyTorch's object for it.
+template <std::size_t Count>
+DType parse_dtype(nb::handle value, const Argument& argument,
+                  const Choices<DType, Count>& choices) {
+  if (nb::isinstance<nb::str>(value)) return parse_choice(value, argument, choices);
+  return parse_choice(nb::module_::import_("foothill._types").attr("dtype_name")(value), argument,
+                      choices);
 }
 
 /// A sequence of integers, or with `in_pairs` also one of pairs of them.
@@ -91,8 +108,7 @@ std::array<nb::handle, Most> parse_outputs(nb::handle out, const Argument& argum
   arrays.fill(Py_None);
   if (out.is_none()) return arrays;
   if (!nb::isinstance<nb::tuple>(out) || nb::len(out) < least || nb::len(out) > Most) {
-    argument.refuse(Error::Kind::dtype, "is a {}, but must be a tuple of the {} results",
-                    nb::inst_name(out).c_str(), Most);
+    argument.refuse_type(out, fmt::format("a tuple of the {} results", Most));
   }
   for (std::size_t i = 0; i < nb::len(out); ++i) arrays[i] = nb::borrow<nb::tuple>(out)[i];
   return arrays;

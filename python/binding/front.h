@@ -67,6 +67,11 @@ struct Argument {
     refuse(Error::Kind::dtype, "has dtype {}, which no operator takes", nb::str(dtype).c_str());
   }
 
+  [[noreturn]] void refuse_type(nb::handle object, std::string_view allowed) const {
+    refuse(Error::Kind::dtype, "has type {}, but must be {}", nb::inst_name(object).c_str(),
+           allowed);
+  }
+
   void check_rank(std::int64_t rank) const {
     if (rank > kMaxRank)
       refuse(Error::Kind::value, "has rank {}, but may have at most {}", rank, kMaxRank);
@@ -102,6 +107,9 @@ class Front {
 
   /// If not, the call gives None.
   virtual bool accepts(Objects /*arguments*/) const { return true; }
+
+  /// Asked only once a call has been refused, so it may be slow. If so, the call gives None.
+  virtual bool defers(Objects /*arguments*/) const { return false; }
 
   virtual void before_run() const {}
 

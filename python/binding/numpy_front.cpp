@@ -32,13 +32,29 @@ DType dlpack_dtype(nb::dlpack::dtype dtype) {
              : DType::none;
 }
 
+/// DLPack would lose a tensor's gradient and pending negation, and a write would go unrecorded.
+void check_torch_tensor(nb::handle object, const Argument& argument, Use use) {
+  const nb::handle torch = PyDict_GetItemString(PyImport_GetModuleDict(), "torch");
+  if (!torch.is_valid() || !nb::hasattr(torch, "Tensor") ||
+      !nb::isinstance(object, torch.attr("Tensor")))
+    return;
+  const auto refuse = [&](std::string_view fault) {
+    argument.refuse(Error::Kind::dtype, "is a torch.Tensor{}: use foothill.torch", fault);
+  };
+  if (use == Use::write) refuse(", but must be a NumPy array");
+  if (nb::cast<bool>(object.attr("requires_grad")))
+    refuse(" that requires a gradient, but must not be");
+  if (nb::cast<bool>(object.attr("is_neg")()) || nb::cast<bool>(object.attr("is_conj")()))
+    refuse(" that is a negated or conjugated view, but must be a plain one");
+}
+
 template <class... Access>
 void view_dlpack(nb::handle object, const Argument& argument, Array& array) {
   nb::ndarray<nb::device::cpu, Access...> tensor;
   if (!nb::try_cast(object, tensor, false)) {
     object.attr("__dlpack__")();  // Its own error says the most, if it has one.
     argument.refuse(Error::Kind::value,
-                    "is a {} that is not in CPU memory, or is read-only and would be written",
+                    "has type {}, and is not in CPU memory, or is read-only and would be written",
                     nb::inst_name(object).c_str());
   }
   const DType dtype = dlpack_dtype(tensor.dtype());
@@ -75,13 +91,13 @@ class NumpyFront final : public Front {
       }
       array.object = nb::borrow(object);
     } else if (nb::hasattr(object, "__dlpack__")) {
+      check_torch_tensor(object, argument, use);
       return use == Use::read ? view_dlpack<nb::ro>(object, argument, array)
                               : view_dlpack<>(object, argument, array);
     } else if (use == Use::read) {
       array.object = checked(PyArray_FROM_O(object.ptr()));
     } else {
-      argument.refuse(Error::Kind::dtype, "is a {}, but must be an array",
-                      nb::inst_name(object).c_str());
+      argument.refuse_type(object, "an array");
     }
 
     argument.check_rank(PyArray_NDIM(as_array(array.object)));

@@ -22,7 +22,7 @@ constexpr Choices<DType, 3> kFloats{
     {{"float32", DType::f32}, {"float16", DType::f16}, {"bfloat16", DType::bf16}}};
 
 double slope_of(const Call& call, handle value) {
-  return parse<double>(value, call.argument("negative_slope"), "a number");
+  return parse_number(value, call.argument("negative_slope"));
 }
 Gelu form_of(const Call& call, handle value) {
   return parse_choice(value, call.argument("approximate"), kForms);
@@ -124,11 +124,11 @@ Layout as_codes(Layout stored, DType codes, const Argument& argument) {
 nb::object dynamic_quant(Call& call, handle x, handle smooth_scales, handle group_index,
                          handle dtype, handle symmetric, handle mode, handle hifloat8_max,
                          handle out) {
-  const DType codes = parse_choice(dtype, call.argument("dtype"), kCodes);
+  const DType codes = parse_dtype(dtype, call.argument("dtype"), kCodes);
   const QuantOptions options{
       parse_choice(mode, call.argument("mode"), kModes),
       parse_flag(symmetric, call.argument("symmetric")),
-      static_cast<float>(parse<double>(hifloat8_max, call.argument("hifloat8_max"), "a number"))};
+      static_cast<float>(parse_number(hifloat8_max, call.argument("hifloat8_max")))};
   const auto given = parse_outputs<3>(out, call.argument("out"), 2);
   const Tensor& in = call.input("x", x).view;
   const Tensor& smooth = call.input("smooth_scales", smooth_scales).view;
@@ -154,11 +154,11 @@ nb::object dequantize(Call& call, handle values, handle scale, handle offset, ha
                                   "is None, but uint8 values need 'int4' or 'hifloat8'");
   }
   const Layout codes = as_codes(
-      stored, dtype.is_none() ? stored.dtype : parse_choice(dtype, call.argument("dtype"), kCodes),
+      stored, dtype.is_none() ? stored.dtype : parse_dtype(dtype, call.argument("dtype"), kCodes),
       call.argument("values"));
   const Tensor& scales = call.input("scale", scale).view;
   const Tensor& offsets = call.input("offset", offset).view;
-  const DType result_dtype = parse_choice(out_dtype, call.argument("out_dtype"), kFloats);
+  const DType result_dtype = parse_dtype(out_dtype, call.argument("out_dtype"), kFloats);
   const Array& result =
       call.output("out", out, infer_dequantize(codes, scales, offsets, result_dtype, sets));
   call.run([&] { return plan_dequantize(codes, scales, offsets, result.view, sets); });
@@ -182,9 +182,15 @@ template <class... Handles>
 void bind(nb::module_& scope, const Front& front, const char* name,
           nb::object (*function)(Call&, Handles...)) {
   const auto call_it = [&front, name, function](Handles... arguments) -> nb::object {
-    if (!front.accepts(std::array{arguments.ptr()...})) return nb::none();
-    Call call(front, name);
-    return function(call, arguments...);
+    const std::array objects{arguments.ptr()...};
+    if (!front.accepts(objects)) return nb::none();
+    try {
+      Call call(front, name);
+      return function(call, arguments...);
+    } catch (const Error&) {
+      if (!front.defers(objects)) throw;
+      return nb::none();
+    }
   };
   scope.def(name, call_it, (static_cast<void>(sizeof(Handles)), nb::arg().none())...);
 }

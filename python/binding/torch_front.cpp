@@ -42,6 +42,7 @@ class TorchFront final : public Front {
   TorchFront(const nb::module_& torch, bool direct_only)
       : direct_only_(direct_only),
         library_(fmt::format("{}/lib/libtorch_cpu.so", nb::str(torch.attr("__path__")[0]).c_str())),
+        torch_(keep(torch)),
         tensor_type_(keep(torch.attr("Tensor"))),
         parameter_type_(keep(torch.attr("nn").attr("Parameter"))),
         empty_like_(keep(torch.attr("empty_like"))),
@@ -58,11 +59,19 @@ class TorchFront final : public Front {
   }
 
   void view(nb::handle object, const Argument& argument, Use use, Array& array) const override {
-    if (!is_tensor(object))
-      argument.refuse(Error::Kind::dtype, "is a {}, but must be a torch.Tensor",
-                      nb::inst_name(object).c_str());
+    if (!is_tensor(object)) argument.refuse_type(object, "a torch.Tensor");
     array.object = nb::borrow(object);
     library_.describe(object, argument, use, array.view);
+    if (use == Use::write) {
+      if (is_true(PyObject_CallMethodNoArgs(object.ptr(), is_inference_.ptr())) &&
+          !nb::cast<bool>(torch_.attr("is_inference_mode_enabled")()))
+        argument.refuse(Error::Kind::value,
+                        "is an inference tensor, but must not be outside inference_mode");
+    } else if (array.view.data == nullptr && nb::cast<bool>(object.attr("_is_zerotensor")())) {
+      // Autograd gives a gradient that it knows to be zero no memory.
+      array.object = torch_.attr("zeros_like")(object);
+      return library_.describe(array.object, argument, use, array.view);
+    }
     // PyTorch may only have noted that the values are negated or conjugated.
     const bool is_complex = array.view.dtype >= DType::c32;
     if (!is_true(PyObject_CallMethodNoArgs(object.ptr(), is_neg_.ptr())) &&
@@ -92,6 +101,9 @@ class TorchFront final : public Front {
   bool accepts(Objects arguments) const override {
     return !direct_only_ || route(arguments) == kDirect;
   }
+  bool defers(Objects arguments) const override {
+    return direct_only_ && needs_dispatcher(arguments);
+  }
   void before_run() const override { library_.num_threads(); }
   void after_write(nb::handle object) const override { increment_version_(object); }
 
@@ -115,6 +127,19 @@ class TorchFront final : public Front {
     return furthest;
   }
 
+  /// What `route` misses, since looking would slow every call and the kernels refuse it anyway:
+  /// a wrapper such as a batched gradient, and two dtypes that autocast may promote.
+  bool needs_dispatcher(Objects arguments) const {
+    const auto is_wrapper = [&](nb::handle object) {
+      return is_tensor(object) && !library_.has_storage(object) &&
+             object.attr("layout").is(torch_.attr("strided"));
+    };
+    if (std::ranges::any_of(arguments, is_wrapper)) return true;
+    return arguments.size() >= 2 && is_tensor(arguments[0]) && is_tensor(arguments[1]) &&
+           !nb::getattr(arguments[0], dtype_).is(nb::getattr(arguments[1], dtype_)) &&
+           nb::cast<bool>(torch_.attr("is_autocast_enabled")("cpu"));
+  }
+
  private:
   bool is_tensor(nb::handle object) const {
     return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(tensor_type_.ptr()));
@@ -133,6 +158,7 @@ class TorchFront final : public Front {
 
   bool direct_only_;
   TorchLibrary library_;
+  nb::handle torch_;
   nb::handle tensor_type_;
   nb::handle parameter_type_;
   nb::handle empty_like_;
@@ -141,6 +167,8 @@ class TorchFront final : public Front {
   std::vector<nb::handle> watchers_;  // Each says whether something wants to see every operator.
   nb::handle current_level_ = interned("_current_level");
   nb::handle is_cpu_ = interned("is_cpu");
+  nb::handle dtype_ = interned("dtype");
+  nb::handle is_inference_ = interned("is_inference");
   nb::handle is_neg_ = interned("is_neg");
   nb::handle requires_grad_ = interned("requires_grad");
   nb::handle torch_function_ = interned("__torch_function__");
@@ -155,11 +183,17 @@ const TorchFront& torch_front() {
 // Written against Python's own interface, since a variadic nanobind function would build a tuple.
 PyObject* route(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t count) {
   try {
-    return PyLong_FromLong(torch_front<true>().route({arguments, static_cast<std::size_t>(count)}));
+    const TorchFront& front = torch_front<true>();
+    const Objects objects(arguments, static_cast<std::size_t>(count));
+    const Route way = front.route(objects);
+    return PyLong_FromLong(way != kDispatcher && front.needs_dispatcher(objects) ? kDispatcher
+                                                                                 : way);
   } catch (nb::python_error& error) {
     error.restore();
-    return nullptr;
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
   }
+  return nullptr;
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <memory>
 
 namespace foothill::python {
 namespace {
@@ -45,6 +44,7 @@ TorchLibrary::TorchLibrary(const std::string& path) {
   rank_ = find("aoti_torch_get_dim");
   sizes_ = find("aoti_torch_get_sizes");
   strides_ = find("aoti_torch_get_strides");
+  storage_offset_ = find("aoti_torch_get_storage_offset");
   const_data_ = find("torch_get_const_data_ptr");
   mutable_data_ = find("torch_get_mutable_data_ptr");
   cpu_ = constant("aoti_torch_device_type_cpu");
@@ -52,23 +52,36 @@ TorchLibrary::TorchLibrary(const std::string& path) {
     dtype_codes_.emplace_back(dtype, constant(fmt::format("aoti_torch_dtype_{}", name)));
 }
 
-void TorchLibrary::describe(nb::handle tensor, const Argument& argument, Use use,
-                            Tensor& view) const {
+TorchLibrary::Owner TorchLibrary::open(nb::handle tensor) const {
   Handle handle = nullptr;
   if (from_python_(tensor.ptr(), &handle) != 0) throw std::bad_alloc();
-  const std::unique_ptr<Opaque, decltype(release_)> owner(handle, release_);
+  return {handle, release_};
+}
+
+bool TorchLibrary::has_storage(nb::handle tensor) const {
+  bool result = false;
+  return has_storage_(open(tensor).get(), &result) == 0 && result;
+}
+
+void TorchLibrary::describe(nb::handle tensor, const Argument& argument, Use use,
+                            Tensor& view) const {
+  const Owner owner = open(tensor);
   const auto get = [&]<class Result>(Getter<Result> getter) {
     Result result{};
-    if (getter(handle, &result) != 0)
+    if (getter(owner.get(), &result) != 0)
       argument.refuse(
           Error::Kind::dtype,
           "has no plain sizes, strides or memory, but must be an ordinary dense tensor");
     return result;
   };
-  if (!get(has_storage_) || get(device_type_) != cpu_) {
-    argument.refuse(
-        Error::Kind::dtype, "has layout {} and device {}, but must be strided and on the CPU",
-        nb::repr(tensor.attr("layout")).c_str(), nb::repr(tensor.attr("device")).c_str());
+  if (!get(has_storage_)) {
+    argument.refuse(Error::Kind::dtype,
+                    "has layout {} and no storage, but must be an ordinary dense tensor",
+                    nb::repr(tensor.attr("layout")).c_str());
+  }
+  if (get(device_type_) != cpu_) {
+    argument.refuse(Error::Kind::dtype, "is on device {}, but must be on the CPU",
+                    nb::str(tensor.attr("device")).c_str());
   }
   const auto code =
       std::ranges::find(dtype_codes_, get(dtype_), &std::pair<DType, std::int32_t>::second);
@@ -79,6 +92,9 @@ void TorchLibrary::describe(nb::handle tensor, const Argument& argument, Use use
   view.shape.assign({get(sizes_), static_cast<std::size_t>(rank)});
   view.strides.assign({get(strides_), static_cast<std::size_t>(rank)});
   view.data = get(use == Use::read ? const_data_ : mutable_data_);
+  // PyTorch adds a view's offset even to a null address.
+  if (reinterpret_cast<std::intptr_t>(view.data) == get(storage_offset_) * (bits(view.dtype) / 8))
+    view.data = nullptr;
 }
 
 nb::object TorchLibrary::allocate(Tensor& view) const {
@@ -88,7 +104,7 @@ nb::object TorchLibrary::allocate(Tensor& view) const {
   if (empty_strided_(view.shape.rank(), view.shape.begin(), view.strides.begin(), code, cpu_, 0,
                      &handle) != 0)
     throw std::bad_alloc();
-  const std::unique_ptr<Opaque, decltype(release_)> owner(handle, release_);
+  const Owner owner(handle, release_);
   void* object = nullptr;
   if (mutable_data_(handle, &view.data) != 0 || to_python_(handle, nullptr, &object) != 0)
     throw std::bad_alloc();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -14,7 +15,9 @@ class TorchLibrary {
  public:
   explicit TorchLibrary(const std::string& path);
 
-  /// Points `view` at a strided CPU tensor.
+  bool has_storage(nb::handle tensor) const;
+
+  /// Points `view` at a strided CPU tensor, or at null if its storage has no memory.
   void describe(nb::handle tensor, const Argument& argument, Use use, Tensor& view) const;
 
   /// Allocates a tensor with the layout of `view`, and points `view` at it.
@@ -30,6 +33,9 @@ class TorchLibrary {
   using Status = std::int32_t;
   template <class Result>
   using Getter = Status (*)(Handle, Result*);
+  using Owner = std::unique_ptr<Opaque, Status (*)(Handle)>;
+
+  Owner open(nb::handle tensor) const;
 
   Status (*from_python_)(void*, Handle*);
   Status (*to_python_)(Handle, void*, void**);
@@ -44,6 +50,7 @@ class TorchLibrary {
   Getter<std::int64_t> rank_;
   Getter<std::int64_t*> sizes_;
   Getter<std::int64_t*> strides_;
+  Getter<std::int64_t> storage_offset_;
   Getter<void*> const_data_;
   Getter<void*> mutable_data_;
   std::int32_t cpu_;

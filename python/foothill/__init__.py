@@ -3,6 +3,7 @@
 The PyTorch front is `foothill.torch`.
 """
 
+from foothill import reference
 from foothill._binding import (
     num_threads,
     set_num_threads,
@@ -36,9 +37,18 @@ __all__ = [
     "leaky_relu",
     "leaky_relu_backward",
     "num_threads",
+    "reference",
     "set_num_threads",
     "set_simd_target",
     "simd_target",
     "simd_targets",
     "space_to_batch",
 ]
+
+
+def __getattr__(name: str) -> str:
+    if name != "__version__":
+        raise AttributeError(f"module 'foothill' has no attribute {name!r}")
+    from importlib.metadata import version  # Too slow for every import to pay for.
+
+    return version("foothill")

@@ -3,7 +3,6 @@
 import argparse
 import shlex
 import sys
-from importlib.metadata import version
 from pathlib import Path
 
 import foothill
@@ -27,7 +26,7 @@ def _env(_: argparse.Namespace) -> int:
 
 
 def _info(_: argparse.Namespace) -> int:
-    print(f"version: {version('foothill')}")
+    print(f"version: {foothill.__version__}")
     print(f"simd:    {foothill.simd_target()} (of {', '.join(foothill.simd_targets())})")
     print(f"threads: {foothill.num_threads()}")
     print("devices: cpu")

@@ -9,6 +9,7 @@ class Kernels(Protocol):
 class TorchKernels(Kernels, Protocol):
     direct: Kernels
 
+MAX_RANK: int
 numpy: Kernels
 infer: Kernels
 

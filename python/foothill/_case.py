@@ -94,7 +94,7 @@ def _random(
 ) -> NDArray[Any]:
     shape = spec["shape"]
     if not isinstance(shape, list) or not all(map(_is_count, shape)) or len(shape) > 8:
-        refuse(f"{field}.shape", shape, "a list of up to 8 lengths")
+        refuse(f"{field}.shape", shape, "a list of up to 8 integers of 0 or more")
     if math.prod(max(length, 1) for length in shape) > MAX_ELEMENTS:
         refuse(f"{field}.shape", shape, "at most 2^28 elements")
     bounds = spec.get(
@@ -121,6 +121,9 @@ def _input(
         return _random(field, spec, dtype, random)
     try:
         if "values" in spec:
+            # NumPy would read null as NaN or False.
+            if None in np.array(spec["values"], object):
+                refuse(f"{field}.values", spec["values"], "nested lists of numbers, with no null")
             return np.array(spec["values"], dtype)
         # Mapping checks the header against the file's size before anything is allocated.
         array = np.array(np.lib.format.open_memmap(folder / spec["file"], "r"))

@@ -6,7 +6,15 @@ from typing import Any
 from numpy.typing import ArrayLike, NDArray
 
 from foothill._binding import numpy as kernels
-from foothill._types import Approximate, FloatName, Margins, QuantDType, Quantized, QuantMode
+from foothill._types import (
+    Approximate,
+    FloatName,
+    Margins,
+    NumpyDType,
+    QuantDType,
+    Quantized,
+    QuantMode,
+)
 
 Array = NDArray[Any]
 
@@ -84,7 +92,7 @@ def dynamic_quant(
     smooth_scales: ArrayLike | None = None,
     group_index: ArrayLike | None = None,
     *,
-    dtype: QuantDType = "int8",
+    dtype: QuantDType | NumpyDType = "int8",
     symmetric: bool = True,
     mode: QuantMode = "per_token",
     hifloat8_max: float = 0.0,
@@ -108,9 +116,9 @@ def dequantize(
     scale: ArrayLike,
     offset: ArrayLike | None = None,
     *,
-    dtype: QuantDType | None = None,
+    dtype: QuantDType | NumpyDType | None = None,
     mode: QuantMode = "per_token",
-    out_dtype: FloatName = "float32",
+    out_dtype: FloatName | NumpyDType = "float32",
     out: Array | None = None,
 ) -> Array:
     """Return `(values - offset) * scale`. Only uint8 `values` need the `dtype` that made them."""

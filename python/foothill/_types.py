@@ -1,13 +1,16 @@
 """The types that both fronts' signatures use."""
 
 from collections.abc import Sequence
-from typing import Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+
+import numpy as np
 
 Approximate = Literal["none", "tanh"]
 QuantDType = Literal["int8", "int4", "int32", "float8_e4m3fn", "float8_e5m2", "hifloat8"]
 QuantMode = Literal["per_token", "per_channel", "per_tensor"]
 FloatName = Literal["float32", "float16", "bfloat16"]
 Margins = Sequence[Sequence[int]] | Sequence[int]
+NumpyDType = np.dtype[Any] | type[np.generic]
 
 ArrayT = TypeVar("ArrayT")
 
@@ -18,3 +21,12 @@ class Quantized(NamedTuple, Generic[ArrayT]):
     values: ArrayT
     scale: ArrayT
     offset: ArrayT | None
+
+
+def dtype_name(dtype: object) -> object:
+    """The name of a NumPy or PyTorch dtype. Anything else stays, for the operator to judge."""
+    if isinstance(dtype, type):
+        return dtype.__name__
+    if isinstance(dtype, np.dtype) or type(dtype).__module__ == "torch":
+        return str(dtype).removeprefix("torch.")
+    return dtype

@@ -18,6 +18,9 @@ from foothill.reference import Floats
 
 OPERATORS: dict[str, Callable[..., Any]] = dict(inspect.getmembers(_numpy, inspect.isfunction))
 
+# Four roundings to float32, as a share of the terms of a quantisation formula.
+FLOAT32_ERROR = 2.0**-22
+
 
 @dataclass(frozen=True)
 class Worst:
@@ -41,7 +44,10 @@ def compare(got: Floats, wanted: Floats, rounding: Floats, tolerance: Tolerance)
     return Worst(position, float(got[position]), float(wanted[position]), float(share[position]))
 
 
-def _compare_array(got: NDArray[Any], wanted: NDArray[Any], tolerance: Tolerance) -> Worst | None:
+def _compare_array(
+    got: NDArray[Any], wanted: NDArray[Any], tolerance: Tolerance, drift: Floats | float = 0.0
+) -> Worst | None:
+    """`drift` is how far float32 arithmetic may move a result before it is rounded."""
     wanted = np.asarray(wanted, np.float64)
     rounding = np.zeros_like(wanted)
     if "float" in got.dtype.name:
@@ -51,27 +57,45 @@ def _compare_array(got: NDArray[Any], wanted: NDArray[Any], tolerance: Tolerance
         wanted = np.where(np.isinf(nearest), nearest, wanted)
         binade = np.ldexp(1.0, np.frexp(np.maximum(np.abs(wanted), float(limits.tiny)))[1] - 1)
         rounding = binade * float(limits.eps)
-    return compare(got.astype(np.float64), wanted, rounding, tolerance)
+    return compare(got.astype(np.float64), wanted, rounding + drift, tolerance)
 
 
 def _compare_codes(
-    got: NDArray[Any], wanted: Floats, dtype: str, tolerance: Tolerance
+    got: NDArray[Any], wanted: Floats, dtype: str, tolerance: Tolerance, drift: Floats
 ) -> Worst | None:
     levels = np.unique(reference.levels(dtype))
     levels = levels[np.isfinite(levels)]
-    above = np.clip(np.searchsorted(levels, wanted), 1, len(levels) - 1)
-    rounding = np.minimum(np.abs(levels[above] - wanted), np.abs(levels[above - 1] - wanted))
+    ties = (levels[:-1] + levels[1:]) / 2
+    lowest = levels[np.searchsorted(ties, wanted - drift, "left")]
+    highest = levels[np.searchsorted(ties, wanted + drift, "right")]
+    rounding = np.maximum(np.abs(lowest - wanted), np.abs(highest - wanted))
     return compare(reference.decode(got, dtype), wanted, rounding, tolerance)
+
+
+def _compare_quantized(
+    case: Case, got: Quantized[NDArray[Any]], wanted: Quantized[Floats]
+) -> dict[str, Worst | None]:
+    dtype, mode = case.attributes.get("dtype", "int8"), case.attributes.get("mode", "per_token")
+    outputs = {"scale": _compare_array(got.scale, wanted.scale, case.tolerance)}
+    terms = np.abs(wanted.values)
+    if got.offset is not None and wanted.offset is not None:
+        # The offset is QMAX - max v / scale, and keeps that quotient's error when the two cancel.
+        top = reference.code_range(dtype, case.attributes.get("hifloat8_max", 0.0))[1]
+        quotient = np.abs(top - wanted.offset)
+        outputs["offset"] = _compare_array(
+            got.offset, wanted.offset, case.tolerance, FLOAT32_ERROR * quotient
+        )
+        offset = reference.spread(wanted.offset, mode)
+        terms = np.abs(wanted.values - offset) + np.maximum(
+            np.abs(offset), reference.spread(quotient, mode)
+        )
+    values = _compare_codes(got.values, wanted.values, dtype, case.tolerance, FLOAT32_ERROR * terms)
+    return {"values": values} | outputs
 
 
 def _compare_results(case: Case, got: Any, wanted: Any) -> dict[str, Worst | None]:
     if isinstance(got, Quantized):
-        dtype = case.attributes.get("dtype", "int8")
-        outputs = {"values": _compare_codes(got.values, wanted.values, dtype, case.tolerance)}
-        outputs["scale"] = _compare_array(got.scale, wanted.scale, case.tolerance)
-        if got.offset is not None:
-            outputs["offset"] = _compare_array(got.offset, wanted.offset, case.tolerance)
-        return outputs
+        return _compare_quantized(case, got, wanted)
     if isinstance(got, tuple):
         return {
             f"out[{i}]": _compare_array(a, wanted[i], case.tolerance) for i, a in enumerate(got)

@@ -106,6 +106,19 @@ def _set_axes(mode: str) -> int | None:
     return {"per_token": -1, "per_channel": -2, "per_tensor": None}[mode]
 
 
+def spread(per_set: ArrayLike, mode: str) -> Floats:
+    """Return a scale or an offset in the shape that broadcasts against the values."""
+    return np.expand_dims(_wide(per_set), _set_axes(mode) or 0)
+
+
+def code_range(dtype: str, hifloat8_max: float = 0.0) -> tuple[float, float]:
+    """Return QMIN and QMAX."""
+    if dtype == "hifloat8" and hifloat8_max:
+        return -hifloat8_max, hifloat8_max
+    finite_levels = levels(dtype)[np.isfinite(levels(dtype))]
+    return finite_levels.min(), finite_levels.max()
+
+
 def dynamic_quant(
     x: ArrayLike,
     smooth_scales: ArrayLike | None = None,
@@ -126,10 +139,7 @@ def dynamic_quant(
             )
         v = v * (smooth[:, None] if mode == "per_channel" else smooth)
 
-    finite_levels = levels(dtype)[np.isfinite(levels(dtype))]
-    bottom, top = finite_levels.min(), finite_levels.max()
-    if dtype == "hifloat8" and hifloat8_max:
-        bottom, top = -hifloat8_max, hifloat8_max
+    bottom, top = code_range(dtype, hifloat8_max)
     axis = _set_axes(mode)
     scale = np.abs(v).max(axis, keepdims=True, initial=0) / top
     offset = np.zeros_like(scale)
@@ -155,12 +165,8 @@ def dequantize(
     out_dtype: str = "float32",
 ) -> Floats:
     """The result is float64 whatever `out_dtype` is."""
-
-    def spread(per_set: ArrayLike) -> Floats:
-        return np.expand_dims(_wide(per_set), _set_axes(mode) or 0)
-
-    centred = decode(values, dtype or values.dtype.name) - (0 if offset is None else spread(offset))
-    return centred * spread(scale)
+    numbers = decode(values, dtype or values.dtype.name)
+    return (numbers - (0 if offset is None else spread(offset, mode))) * spread(scale, mode)
 
 
 def _block_slices(block_shape: Sequence[int]) -> list[tuple[slice, ...]]:

@@ -105,3 +105,37 @@ def test_leaky_relu_modules(grad):
     with torch.set_grad_enabled(grad):
         assert model(x).tolist() == [-6, 2]
     assert x.tolist() == [-2, 2]
+
+
+def jagged():
+    return torch.nested.nested_tensor([torch.randn(2, 16), torch.randn(3, 16)], layout=torch.jagged)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [lambda: torch.randn(3, 16).double(), lambda: torch.randn(*[1] * 8, 16), jagged],
+    ids=["float64", "rank 9", "nested"],
+)
+def test_what_no_kernel_takes_still_works(make):
+    x = make()
+    model = nn.Sequential(tiny("gemma").model.layers[0].mlp, nn.LeakyReLU()).to(x.dtype)
+    with torch.no_grad():
+        wanted = model(x)
+        assert len(ft.accelerate(model)) == 2
+        assert_same(model(x).unbind(), wanted.unbind())
+
+
+def test_an_activation_replaced_afterwards_is_used():
+    block, x = tiny("gemma").model.layers[0].mlp, torch.randn(3, 16)
+    ft.accelerate(block)
+    block.act_fn = nn.SiLU()
+    assert_same(block(x), type(block).forward(block, x))
+
+
+def test_a_replica_runs_its_own_submodules():
+    block, x = tiny("gemma").model.layers[0].mlp, torch.randn(3, 16)
+    ft.accelerate(block)
+    replica = block._replicate_for_data_parallel()
+    replica.down_proj = nn.Identity()
+    assert type(replica) is type(block)
+    assert (replica(x).shape, block(x).shape) == ((3, 24), (3, 16))

@@ -92,6 +92,39 @@ def test_every_family(verify, operator, inputs, attributes):
     assert (status, text.split()[-1]) == (0, "PASS"), text
 
 
+def asymmetric(dtype, **spec):
+    return {
+        "operator": "dynamic_quant",
+        "inputs": {"x": {"shape": [512, 64], **spec}},
+        "attributes": {"dtype": dtype, "symmetric": False},
+    }
+
+
+@pytest.mark.parametrize("dtype", ["int8", "int4", "float8_e4m3fn", "float8_e5m2", "hifloat8"])
+@pytest.mark.parametrize("bounds", [[-4, 4], [1000, 1000.1]])
+@pytest.mark.parametrize("mode", ["per_token", "per_channel", "per_tensor"])
+def test_float32_cancellation_is_allowed(verify, dtype, bounds, mode):
+    case = asymmetric(dtype, range=bounds)
+    case["attributes"]["mode"] = mode
+    status, text = verify(case)
+    assert status == 0, text
+
+
+@pytest.mark.parametrize(
+    ("dtype", "output", "error"), [("int8", "values", 1), ("float8_e5m2", "offset", 0.05)]
+)
+def test_more_than_cancellation_fails(verify, monkeypatch, dtype, output, error):
+    def broken(**arguments):
+        result = foothill.dynamic_quant(**arguments)
+        array = getattr(result, output)
+        array.flat[np.abs(array.astype(float)).argmin()] += error
+        return result
+
+    broken.__wrapped__ = foothill.dynamic_quant
+    monkeypatch.setitem(_verify.OPERATORS, "dynamic_quant", broken)
+    assert verify(asymmetric(dtype))[0] == 1
+
+
 def test_npy_files_lie_beside_the_case(verify, tmp_path):
     np.save(tmp_path / "x 1.npy", np.array([np.nan, -np.inf, -2], ml_dtypes.bfloat16))
     status, text = verify(START | {"inputs": {"x": {"file": "x 1.npy", "dtype": "bfloat16"}}})
@@ -136,6 +169,8 @@ def with_x(**spec):
         (START | {"tolerance": {"absolute": -1}}, "tolerance.absolute is -1"),
         (START | {"seed": 1.5}, "seed is 1.5"),
         (with_x(shape=[8, -1]), "inputs.x.shape is [8, -1]"),
+        (with_x(shape=[1.5]), "must be a list of up to 8 integers"),
+        (with_x(values=[[1, None]]), "inputs.x.values is [[1, null]]"),
         (with_x(shape=[1 << 40]), "at most 2^28 elements"),
         (with_x(shape=[1], dtype="fp16"), 'inputs.x.dtype is "fp16"'),
         (with_x(shape=[1], range=[1, 0]), "inputs.x.range[1] is 0"),

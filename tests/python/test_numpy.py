@@ -1,3 +1,4 @@
+import importlib.metadata
 import subprocess
 import sys
 import threading
@@ -186,7 +187,7 @@ X = np.ones((4, 6), np.float32)
             lambda: foothill.leaky_relu(X, out=np.broadcast_to(X, X.shape)),
         ),
         (ValueError, "out shares memory with x", lambda: foothill.geglu(X, out=X[:, :3])),
-        (TypeError, "out is a list", lambda: foothill.leaky_relu(X, out=[])),
+        (TypeError, "out has type list", lambda: foothill.leaky_relu(X, out=[])),
         (TypeError, "must be a tuple of the 3 results", lambda: foothill.dynamic_quant(X, out=X)),
         (
             TypeError,
@@ -242,3 +243,25 @@ def test_needs_no_torch():
     program = "import sys; sys.modules['torch'] = None; import foothill;"
     program += "print(foothill.leaky_relu([-2.0], 2))"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[-4.]\n"
+
+
+def test_the_package_has_its_reference_and_version():
+    program = "import foothill; print(foothill.reference.leaky_relu(1), foothill.__version__)"
+    text = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert text.split() == ["1.0", importlib.metadata.version("foothill")]
+    assert not hasattr(foothill, "version")
+
+
+def test_dtypes_may_be_objects():
+    q = foothill.dynamic_quant(X, dtype=ml_dtypes.float8_e5m2)
+    assert q.values.dtype == ml_dtypes.float8_e5m2
+    assert foothill.dequantize(*q, dtype=q.values.dtype, out_dtype=np.float16).dtype == np.float16
+    with pytest.raises(ValueError, match="dtype is 'int16', but must be one of"):
+        foothill.dynamic_quant(X, dtype=np.int16)
+    with pytest.raises(TypeError, match="dtype is 8, but must be one of"):
+        foothill.dynamic_quant(X, dtype=8)
+
+
+def test_packed_values_need_a_dense_last_axis():
+    with pytest.raises(ValueError, match="dequantize: values"):
+        foothill.dequantize(np.ones((6, 4), np.uint8).T, X[:, 0], dtype="int4")

@@ -107,3 +107,21 @@ def test_fx_records_the_call():
     assert_same(
         torch.fx.symbolic_trace(ft.GeGLU(0))(x.T), x.T[:4] * torch.nn.functional.gelu(x.T[4:])
     )
+
+
+def test_tracing_a_small_leaky_relu_that_trains():
+    model = torch.nn.Sequential(torch.nn.Linear(8, 8), ft.LeakyReLU())
+    batch = {0: torch.export.Dim("batch")}
+    program = torch.export.export(model, (randn(3, 8),), dynamic_shapes=(batch,), strict=False)
+    x = randn(1 << 17, 8)
+    assert_same(program.module()(x), model(x))
+    assert_same(torch.fx.symbolic_trace(model)(x), model(x))
+    assert_same(torch.fx.symbolic_trace(lambda a: ft.leaky_relu(a))(x), ft.leaky_relu(x))
+
+
+def test_dtype_objects_compile():
+    def round_trip(x):
+        return ft.dequantize(*ft.dynamic_quant(x, dtype=torch.int8), out_dtype=torch.half)
+
+    x = randn(3, 8, grad=False)
+    assert_same(torch.compile(round_trip, fullgraph=True, backend="aot_eager")(x), round_trip(x))

@@ -1,5 +1,7 @@
 """Plain calls skip the dispatcher, and nothing that relies on it may notice."""
 
+import contextlib
+
 import pytest
 import torch
 from torch.autograd import forward_ad
@@ -11,6 +13,12 @@ from torch_cases import assert_same, every_case, with_gradients
 
 import foothill
 import foothill.torch as ft
+from foothill.torch._operator import kernels, route
+
+# Any mode sends a call through the dispatcher.
+both_routes = pytest.mark.parametrize(
+    "routing", [contextlib.nullcontext, lambda: torch.device("cpu")], ids=["direct", "dispatcher"]
+)
 
 
 @every_case
@@ -180,7 +188,24 @@ def test_quantisation_under_vmap():
 @pytest.mark.parametrize(
     ("error", "message", "call"),
     [
-        (TypeError, "x is a list, but must be a torch.Tensor", lambda: ft.leaky_relu([1.0])),
+        (TypeError, "x has type list, but must be a torch.Tensor", lambda: ft.leaky_relu([1.0])),
+        (
+            ValueError,
+            "linear is on device meta, but must be on cpu",
+            lambda: ft.gated_gelu(torch.ones(2), torch.ones(2, device="meta")),
+        ),
+        (
+            ValueError,
+            "smooth_scales is on device meta",
+            lambda: ft.dynamic_quant(torch.ones(2, 2), torch.ones(2, device="meta")),
+        ),
+        (
+            ValueError,
+            "out is on device meta, but must be on cpu",
+            lambda: ft.leaky_relu(torch.ones(2), out=torch.ones(2, device="meta")),
+        ),
+        (ValueError, "geglu: approximate is 'erf'", lambda: ft.GeGLU(approximate="erf")),
+        (TypeError, "geglu: dim is 1.5", lambda: ft.GeGLU(1.5)),
         (TypeError, "x is i64", lambda: ft.leaky_relu(torch.arange(3))),
         (TypeError, "sparse", lambda: ft.leaky_relu(torch.eye(2).to_sparse())),
         (
@@ -201,3 +226,146 @@ def test_quantisation_under_vmap():
 def test_refusals(error, message, call):
     with pytest.raises(error, match=message):
         call()
+
+
+@every_case
+def test_gradients_that_autograd_knows_to_be_zero(case):
+    def gradients(function):
+        inputs = case.inputs(requires_grad=True)
+        # The second operand of `cat` gets a view with an offset.
+        signs = torch.cat([torch.ones(3), function(*inputs).flatten()]).sgn()
+        first = torch.autograd.grad(function(*inputs).abs().sum(), inputs, create_graph=True)
+        return torch.autograd.grad(signs.sum() + first[0].pow(2).sum(), inputs)
+
+    torch.testing.assert_close(gradients(case.ours), gradients(case.theirs), rtol=1e-3, atol=1e-3)
+
+
+def test_a_view_of_a_tensor_with_no_memory():
+    assert ft.geglu(torch._efficientzerotensor(8)[4:]).tolist() == [0, 0]
+    freed = torch.ones(8)[4:]
+    freed.untyped_storage().resize_(0)
+    with pytest.raises(ValueError, match="null"):
+        ft.geglu(freed)
+
+
+@every_case
+@pytest.mark.parametrize("create_graph", [False, True])
+def test_batched_gradients(case, create_graph):
+    def gradients(function):
+        inputs = case.inputs(requires_grad=True)
+        result = function(*inputs)
+        weights = torch.stack([result.detach().cos(), torch.ones_like(result)])
+        return torch.autograd.grad(
+            result, inputs, weights, is_grads_batched=True, create_graph=create_graph
+        )
+
+    assert_same(gradients(case.ours), gradients(case.theirs))
+
+
+def test_a_tensor_with_no_storage_reaches_the_dispatcher():
+    x = torch.randn(3, 4)
+    batched = torch._add_batch_dim(x, 0, 1)
+    assert_same(torch._remove_batch_dim(ft.geglu(batched), 1, 3, 0), ft.geglu(x))
+    with pytest.raises(TypeError, match=r"leaky_relu: x has layout .* and no storage"):
+        kernels.leaky_relu(batched, 0.1, None)
+
+
+def test_autocast_promotes_in_training():
+    narrow, wide = torch.randn(3, 8).bfloat16().requires_grad_(), torch.randn(3, 8)
+    with torch.autocast("cpu", torch.bfloat16):
+        result = ft.gated_gelu(narrow, wide)
+    wanted = ft.gated_gelu(narrow.float(), wide)
+    assert_same(*(torch.autograd.grad(y.sum(), narrow) for y in (result, wanted)))
+
+
+def test_dequantize_refuses_every_kind_of_gradient():
+    values, scale, _ = ft.dynamic_quant(torch.randn(2, 4))
+
+    class Model(torch.nn.Module):
+        def forward(self, scale):
+            return ft.dequantize(values, scale).sum()
+
+    model = Model()
+    exported = torch.export.export(model, (scale,)).module()
+    with forward_ad.dual_level():
+        assert_same(model(scale), exported(scale))
+    for call in (
+        lambda: torch.func.jacfwd(model)(scale),
+        lambda: torch.func.jvp(model, (scale,), (scale,)),
+        lambda: torch.func.grad(lambda s: torch.vmap(model)(s).sum())(scale[None]),
+        lambda: exported(scale.clone().requires_grad_()),
+    ):
+        with pytest.raises(
+            ValueError, match=r"dequantize: scale (requires a gradient|has a tangent)"
+        ):
+            call()
+    assert_same(torch.func.jacfwd(lambda w: w * model(scale))(torch.ones(())), model(scale))
+
+
+@both_routes
+def test_an_inference_tensor_as_out(routing):
+    with torch.inference_mode():
+        out = torch.zeros(3)
+    with routing(), pytest.raises(ValueError, match="out is an inference tensor"):
+        ft.leaky_relu(torch.ones(3), out=out)
+    assert not out.any()
+    with routing(), torch.inference_mode():
+        assert ft.leaky_relu(torch.ones(3), out=out).all()
+
+
+@both_routes
+@pytest.mark.parametrize("scale", [torch.zeros(3), torch.zeros(1).expand(2)])
+def test_quantisation_checks_every_output_before_writing(routing, scale):
+    values = torch.zeros(2, 4, dtype=torch.int8)
+    with routing():
+        with pytest.raises(ValueError, match="dynamic_quant: "):
+            ft.dynamic_quant(torch.ones(2, 4), out=(values, scale))
+        assert not values.any()
+        assert ft.dynamic_quant(torch.ones(2, 4), out=(values, None)).values is values
+    assert values.all()
+
+
+@both_routes
+@pytest.mark.parametrize("grad", [False, True])
+def test_a_slope_that_requires_a_gradient(routing, grad):
+    x, slope = -torch.ones(2, requires_grad=grad), torch.tensor(0.5, requires_grad=True)
+    with routing():
+        assert ft.leaky_relu(x, slope.detach()).tolist() == [-0.5, -0.5]
+        with pytest.raises(TypeError, match="leaky_relu"):
+            ft.leaky_relu(x, slope)
+
+
+@both_routes
+def test_dtypes_may_be_objects(routing):
+    with routing():
+        q = ft.dynamic_quant(torch.ones(2, 4), dtype=torch.float8_e5m2)
+        assert q.values.dtype == torch.float8_e5m2
+        assert ft.dequantize(*q, dtype=q.values.dtype, out_dtype=torch.half).dtype == torch.half
+
+
+def test_the_numpy_front_refuses_what_dlpack_would_lose():
+    plain = torch.ones(2)
+    negated = torch.ones(2, dtype=torch.complex64).conj().imag
+    for x, out in [(plain.clone().requires_grad_(), None), (negated, None), (-plain, plain)]:
+        with pytest.raises(TypeError, match=r"use foothill\.torch"):
+            foothill.leaky_relu(x, out=out)
+    assert plain.tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("approximate", ["none", "tanh"])
+def test_the_composite_gelu_is_like_the_kernel(approximate):
+    def geglu(x):
+        return ft.geglu(x, approximate=approximate)
+
+    edges = torch.tensor([[1, -torch.inf], [1, torch.inf], [1, torch.nan]])
+    gradient = with_gradients(geglu, [edges.clone().requires_grad_()])[1]
+    composite = with_gradients(torch.vmap(geglu), [edges.clone().requires_grad_()])
+    torch.testing.assert_close(composite, [geglu(edges), gradient], equal_nan=True)
+    x = torch.randn(64, 64).bfloat16()
+    assert torch.equal(torch.vmap(geglu)(x), torch.vmap(geglu)(x.float()).bfloat16())
+
+
+def test_route_turns_a_cpp_exception_into_a_python_one(monkeypatch):
+    monkeypatch.setattr(forward_ad, "_current_level", None)
+    with pytest.raises(RuntimeError):
+        route()

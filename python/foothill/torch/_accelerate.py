@@ -4,22 +4,36 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from foothill._types import Approximate
 from foothill.torch._functional import gated_gelu
-from foothill.torch._modules import LeakyReLU
+from foothill.torch._modules import LeakyReLU, fits_a_kernel
+
+_GATED_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 
 
-def _gated(gate: Tensor, linear: Tensor, activation: Any, approximate: Approximate) -> Tensor:
-    if activation._forward_hooks or activation._forward_pre_hooks or activation._backward_hooks:
-        result: Tensor = activation(gate) * linear
-        return result
-    return gated_gelu(gate, linear, approximate)
+def _gated(gate: Tensor, linear: Tensor, activation: Any) -> Tensor:
+    # The activation may have been replaced or hooked since the block was swapped.
+    approximate = _gelu_form(activation)
+    if (
+        approximate
+        and not (
+            activation._forward_hooks or activation._forward_pre_hooks or activation._backward_hooks
+        )
+        and fits_a_kernel(gate)
+        and gate.dtype in _GATED_DTYPES
+        and gate.dtype == linear.dtype
+        and gate.shape == linear.shape
+    ):
+        return gated_gelu(gate, linear, approximate)
+    result: Tensor = activation(gate) * linear
+    return result
 
 
-def _t5_forward(block: Any, approximate: Approximate, hidden_states: Tensor) -> Any:
-    hidden = _gated(block.wi_0(hidden_states), block.wi_1(hidden_states), block.act, approximate)
+def _t5_forward(block: Any, hidden_states: Tensor) -> Any:
+    hidden = _gated(block.wi_0(hidden_states), block.wi_1(hidden_states), block.act)
     hidden = block.dropout(hidden)
     # T5 keeps its output projection in float32 when the rest is narrower.
     weight = block.wo.weight
@@ -28,8 +42,8 @@ def _t5_forward(block: Any, approximate: Approximate, hidden_states: Tensor) -> 
     return block.wo(hidden)
 
 
-def _gemma_forward(block: Any, approximate: Approximate, x: Tensor) -> Any:
-    return block.down_proj(_gated(block.gate_proj(x), block.up_proj(x), block.act_fn, approximate))
+def _gemma_forward(block: Any, x: Tensor) -> Any:
+    return block.down_proj(_gated(block.gate_proj(x), block.up_proj(x), block.act_fn))
 
 
 # transformers' classes, by name, so that it need not be imported.
@@ -55,6 +69,23 @@ def _transformers_class(module: object) -> str:
     return type(module).__name__ if type(module).__module__.startswith("transformers.") else ""
 
 
+def _gelu_form(activation: object) -> Approximate | None:
+    return _GELU_FORMS.get(_transformers_class(activation))
+
+
+def _set_forward(block: Any, forward: Callable[..., Any]) -> None:
+    # The class stays, since transformers finds its blocks by type.
+    block.forward = partial(forward, block)
+    block._replicate_for_data_parallel = partial(_replicate, block, forward)
+
+
+def _replicate(block: Any, forward: Callable[..., Any]) -> Any:
+    """A replica copies the block's attributes, so its `forward` would run the original."""
+    replica = type(block)._replicate_for_data_parallel(block)
+    _set_forward(replica, forward)
+    return replica
+
+
 def _swap(module: nn.Module) -> str | None:
     if "forward" in vars(module):
         return None
@@ -63,9 +94,8 @@ def _swap(module: nn.Module) -> str | None:
         return "leaky_relu"
     if block := _GATED_BLOCKS.get(_transformers_class(module)):
         activation, forward = block
-        if approximate := _GELU_FORMS.get(_transformers_class(getattr(module, activation))):
-            # The class stays, since transformers finds its blocks by type.
-            module.forward = partial(forward, module, approximate)
+        if _gelu_form(getattr(module, activation)):
+            _set_forward(module, forward)
             return "gated_gelu"
     return None
 
@@ -79,6 +109,6 @@ def accelerate(model: nn.Module) -> dict[str, str]:
     """
     if not isinstance(model, nn.Module):
         raise TypeError(
-            f"accelerate: model is a {type(model).__name__}, but must be a torch.nn.Module"
+            f"accelerate: model has type {type(model).__name__}, but must be a torch.nn.Module"
         )
     return {name: op for name, module in model.named_modules() if (op := _swap(module))}

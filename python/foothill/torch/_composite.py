@@ -7,20 +7,30 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+# Beyond this GELU is ReLU in float32. PyTorch's own gives NaN at the infinities.
+_GELU_REACH = 20.0
+
 
 def leaky_relu_backward(grad_out: Tensor, x: Tensor, negative_slope: float) -> Tensor:
     return torch.where(x > 0, grad_out, grad_out * negative_slope)
 
 
 def gated_gelu(gate: Tensor, linear: Tensor, approximate: str) -> Tensor:
-    return functional.gelu(gate, approximate=approximate) * linear
+    wide = gate.float()
+    far = wide.abs() > _GELU_REACH
+    near = functional.gelu(torch.where(far, 0.0, wide), approximate=approximate)
+    return (torch.where(far, wide.relu(), near) * linear.float()).to(gate.dtype)
 
 
 def gated_gelu_backward(
     grad_out: Tensor, gate: Tensor, linear: Tensor, approximate: str
 ) -> tuple[Tensor, Tensor]:
-    grad_gate = torch.ops.aten.gelu_backward(grad_out * linear, gate, approximate=approximate)
-    return grad_gate, gated_gelu(gate, grad_out, approximate)
+    grad_gate = torch.ops.aten.gelu_backward(
+        grad_out.float() * linear.float(),
+        gate.float().clamp(-_GELU_REACH, _GELU_REACH),
+        approximate=approximate,
+    )
+    return grad_gate.to(gate.dtype), gated_gelu(gate, grad_out, approximate)
 
 
 def _gate_first(halves: Sequence[Tensor], activate_left: bool) -> tuple[Tensor, Tensor]:

@@ -7,29 +7,55 @@ import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
-from foothill._types import Approximate, FloatName, Margins, QuantDType, Quantized, QuantMode
+from foothill._types import (
+    Approximate,
+    FloatName,
+    Margins,
+    NumpyDType,
+    QuantDType,
+    Quantized,
+    QuantMode,
+    dtype_name,
+)
 from foothill.torch import _ops
 from foothill.torch._operator import direct
 
 # Below this many elements, PyTorch's own autograd node saves more than a faster kernel does.
 _SMALL_FOR_AUTOGRAD = {torch.float32: 1 << 19, torch.float16: 1 << 17, torch.bfloat16: 1 << 16}
+_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _own_leaky_relu = torch._C._nn.leaky_relu
+
+
+def _check_out(op: str, name: str, result: Tensor, out: object) -> None:
+    subject = f"{op}: {name}"
+    if not isinstance(out, Tensor):
+        raise TypeError(f"{subject} has type {type(out).__name__}, but must be a torch.Tensor")
+    if result.requires_grad or (out.requires_grad and torch.is_grad_enabled()):
+        raise ValueError(f"{subject} is given, but must not be when a tensor requires a gradient")
+    if out.device != result.device:
+        raise ValueError(f"{subject} is on device {out.device}, but must be on {result.device}")
+    if out.shape != result.shape:
+        raise ValueError(
+            f"{subject} has shape {list(out.shape)}, but must have {list(result.shape)}"
+        )
+    if out.dtype != result.dtype and not (
+        op == "leaky_relu" and torch.can_cast(result.dtype, out.dtype)
+    ):
+        raise TypeError(f"{subject} has dtype {out.dtype}, but must have {result.dtype}")
+    if any(stride == 0 and n > 1 for stride, n in zip(out.stride(), out.shape, strict=True)):
+        raise ValueError(f"{subject} shares memory with itself, but must not")
+    # Dynamo cannot trace either question.
+    if not is_dynamo_compiling() and out.is_inference() and not torch.is_inference_mode_enabled():
+        raise ValueError(
+            f"{subject} is an inference tensor, but must not be outside inference_mode"
+        )
 
 
 def _deliver(op: str, result: Tensor, out: Tensor | None) -> Tensor:
     """Give `result` in `out`, for a call that could not write there itself."""
     if out is None:
         return result
-    if result.requires_grad or (out.requires_grad and torch.is_grad_enabled()):
-        raise ValueError(f"{op}: out is given, but must not be when a tensor requires a gradient")
-    if out.shape != result.shape:
-        raise ValueError(
-            f"{op}: out has shape {list(out.shape)}, but must have {list(result.shape)}"
-        )
-    if out.dtype != result.dtype and not (
-        op == "leaky_relu" and torch.can_cast(result.dtype, out.dtype)
-    ):
-        raise TypeError(f"{op}: out has dtype {out.dtype}, but must have {result.dtype}")
+    _check_out(op, "out", result, out)
     return out.copy_(result)
 
 
@@ -42,8 +68,14 @@ def _integers(values: Any) -> list[int]:
 def leaky_relu(x: Tensor, negative_slope: float = 0.01, *, out: Tensor | None = None) -> Tensor:
     """Return `x` where it is positive, and `negative_slope * x` elsewhere. `out` may be `x`."""
     if not is_dynamo_compiling():
-        trains = out is None and getattr(x, "requires_grad", False)
-        if trains and x.numel() < _SMALL_FOR_AUTOGRAD.get(x.dtype, 0):
+        # Comparing a tracer's size would fail, or leave a guard on it.
+        if (
+            out is None
+            and type(x) in _PLAIN_TYPES
+            and x.requires_grad
+            and type(size := x.numel()) is int
+            and size < _SMALL_FOR_AUTOGRAD.get(x.dtype, 0)
+        ):
             return _own_leaky_relu(x, negative_slope)
         result: Tensor | None = direct.leaky_relu(x, negative_slope, out)
         if result is not None:
@@ -72,13 +104,9 @@ def gated_gelu(
 ) -> Tensor:
     """Return `GELU(gate) * linear`: GeGLU for two separate projections of one shape."""
     if not is_dynamo_compiling():
-        try:
-            result: Tensor | None = direct.gated_gelu(gate, linear, approximate, out)
-            if result is not None:
-                return result
-        except TypeError:
-            if not torch.is_autocast_enabled("cpu"):  # Which may yet promote the inputs.
-                raise
+        result: Tensor | None = direct.gated_gelu(gate, linear, approximate, out)
+        if result is not None:
+            return result
     return _deliver("gated_gelu", _ops.GATED_GELU(gate, linear, approximate), out)
 
 
@@ -87,7 +115,7 @@ def dynamic_quant(
     smooth_scales: Tensor | None = None,
     group_index: Tensor | None = None,
     *,
-    dtype: QuantDType = "int8",
+    dtype: QuantDType | torch.dtype | NumpyDType = "int8",
     symmetric: bool = True,
     mode: QuantMode = "per_token",
     hifloat8_max: float = 0.0,
@@ -97,24 +125,26 @@ def dynamic_quant(
 
     See `foothill.dynamic_quant` for the arguments. No gradient flows through the results.
     """
-    arguments = (x, smooth_scales, group_index, dtype, symmetric, mode, hifloat8_max)
     if not is_dynamo_compiling():
-        try:
-            if (result := direct.dynamic_quant(*arguments, out)) is not None:
-                return tuple.__new__(Quantized, result)
-        except TypeError:
-            if not torch.is_autocast_enabled("cpu"):
-                raise
-    values, scale, offset = _ops.DYNAMIC_QUANT(*arguments)
+        result = direct.dynamic_quant(
+            x, smooth_scales, group_index, dtype, symmetric, mode, hifloat8_max, out
+        )
+        if result is not None:
+            return tuple.__new__(Quantized, result)
+    values, scale, offset = _ops.DYNAMIC_QUANT(
+        x, smooth_scales, group_index, dtype_name(dtype), symmetric, mode, hifloat8_max
+    )
     if out is None:
         return Quantized(values, scale, offset)
     if len(out) not in (2, 3) or (symmetric and len(out) == 3 and out[2] is not None):
         raise ValueError("dynamic_quant: out must be (values, scale), and offset if asymmetric")
-    return Quantized(
-        _deliver("dynamic_quant", values, out[0]),
-        _deliver("dynamic_quant", scale, out[1]),
-        None if symmetric else _deliver("dynamic_quant", offset, out[2] if len(out) == 3 else None),
-    )
+    results = [values, scale, offset]
+    given = [(i, tensor) for i, tensor in enumerate(out) if tensor is not None]
+    for i, tensor in given:
+        _check_out("dynamic_quant", f"out[{i}]", results[i], tensor)
+    for i, tensor in given:
+        results[i] = tensor.copy_(results[i])
+    return Quantized(*results)
 
 
 def dequantize(
@@ -122,9 +152,9 @@ def dequantize(
     scale: Tensor,
     offset: Tensor | None = None,
     *,
-    dtype: QuantDType | None = None,
+    dtype: QuantDType | torch.dtype | NumpyDType | None = None,
     mode: QuantMode = "per_token",
-    out_dtype: FloatName = "float32",
+    out_dtype: FloatName | torch.dtype | NumpyDType = "float32",
     out: Tensor | None = None,
 ) -> Tensor:
     """Return `(values - offset) * scale`. Only uint8 `values` need the `dtype` that made them."""
@@ -134,11 +164,10 @@ def dequantize(
         )
         if result is not None:
             return result
-    for name, tensor in (("values", values), ("scale", scale), ("offset", offset)):
-        if tensor is not None and tensor.requires_grad and torch.is_grad_enabled():
-            raise ValueError(f"dequantize: {name} requires a gradient, but must not: detach it")
     return _deliver(
-        "dequantize", _ops.DEQUANTIZE(values, scale, offset, dtype, mode, out_dtype), out
+        "dequantize",
+        _ops.DEQUANTIZE(values, scale, offset, dtype_name(dtype), mode, dtype_name(out_dtype)),
+        out,
     )
 
 

@@ -1,6 +1,7 @@
 """Registers a kernel with PyTorch, and finds the shortest safe way to call it."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
 
 from foothill import _binding
+from foothill._types import dtype_name
 
 kernels = _binding.load_torch()
 
@@ -28,7 +30,7 @@ _library = torch.library.Library("foothill", "DEF")
 def _spec(argument: object) -> object:
     if isinstance(argument, Tensor):
         lengths = [length if isinstance(length, int) else -1 for length in argument.shape]
-        return str(argument.dtype).removeprefix("torch."), lengths
+        return dtype_name(argument.dtype), lengths
     return argument
 
 
@@ -54,6 +56,7 @@ class Operator:
         gives results that need no gradient.
     saves_inputs: false if the backward needs only the attributes, and gets None for the tensors.
     promotes: whether autocast brings the first two arguments to one dtype, as `mul` would.
+    refuses_gradients: true if it has no composite, and a result without a gradient would be wrong.
     """
 
     def __init__(
@@ -65,6 +68,7 @@ class Operator:
         backward: Callable[..., tuple[Tensor, ...]] | None = None,
         saves_inputs: bool = True,
         promotes: bool = False,
+        refuses_gradients: bool = False,
     ) -> None:
         name = _library.define(schema, tags=torch.Tag.pt2_compliant_tag)
         self.name = name
@@ -72,7 +76,10 @@ class Operator:
         self.kernel = getattr(kernels, name)
         self.composite = composite
         self.infer = getattr(_binding.infer, name)
-        self.promotes = promotes
+        self.refuses_gradients = refuses_gradients
+        parameters = self.overload._schema.arguments
+        self.parameter_names = [parameter.name for parameter in parameters]
+        self.float_positions = [i for i, p in enumerate(parameters) if str(p.type) == "float"]
         self.record = None if backward is None else self._function(backward, saves_inputs)
 
         _library.impl(name, lambda *arguments: self.kernel(*arguments, None), "CPU")
@@ -92,17 +99,42 @@ class Operator:
     def __call__(self, *arguments: Any) -> Any:
         if not is_dynamo_compiling():
             way = route(*arguments)
-            try:
-                if way == DIRECT:
-                    return self.kernel(*arguments, None)
-                if way == AUTOGRAD and self.record is not None:
-                    return self.record(*arguments)
-            except TypeError:
-                if not (self.promotes and torch.is_autocast_enabled("cpu")):
-                    raise
+            if way == DIRECT:
+                return self.kernel(*arguments, None)
+            if way == AUTOGRAD and self.record is not None:
+                return self.record(*arguments)
+        # The dispatcher would make it a float before any kernel could refuse it.
+        for i in self.float_positions:
+            if isinstance(arguments[i], Tensor) and arguments[i].requires_grad:
+                raise TypeError(
+                    f"{self.name}: {self.parameter_names[i]} is a tensor that requires a gradient, "
+                    "but must be a number"
+                )
         return self.overload(*arguments)
 
+    def _tensors(self, arguments: Sequence[Any]) -> list[tuple[str, Tensor]]:
+        named = zip(self.parameter_names, arguments, strict=True)
+        return [(name, argument) for name, argument in named if isinstance(argument, Tensor)]
+
+    def _check_devices(self, arguments: Sequence[Any]) -> None:
+        for (other_name, other), (name, tensor) in pairwise(self._tensors(arguments)):
+            if tensor.device != other.device:
+                raise ValueError(
+                    f"{self.name}: {name} is on device {tensor.device}, "
+                    f"but must be on {other.device}, as {other_name} is"
+                )
+
+    def _check_no_gradients(self, arguments: Sequence[Any]) -> None:
+        for name, tensor in self._tensors(arguments):
+            if tensor.requires_grad and torch.is_grad_enabled():
+                raise ValueError(
+                    f"{self.name}: {name} requires a gradient, but must not: detach it"
+                )
+            if forward_ad.unpack_dual(tensor).tangent is not None:
+                raise ValueError(f"{self.name}: {name} has a tangent, but must not: detach it")
+
     def _specs(self, arguments: Sequence[Any]) -> Any:
+        self._check_devices(arguments)
         return self.infer(*map(_spec, arguments), None)
 
     def _checked_composite(self, *arguments: Any) -> Any:
@@ -115,6 +147,8 @@ class Operator:
             return self.overload(*arguments)
 
     def _autograd(self, *arguments: Any) -> Any:
+        if self.refuses_gradients:
+            self._check_no_gradients(arguments)
         if self.composite is not None:
             needs_grad = torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments)
             if _transform_is_active() or (needs_grad and self.record is None):

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from foothill._types import dtype_name
 from foothill.torch import _composite
 from foothill.torch._operator import Operator, Spec, empty
 
@@ -49,7 +50,7 @@ def _fake_dynamic_quant(
 def _fake_dequantize(
     spec: Spec, values: Tensor, _scale: object, _offset: object, dtype: str | None, *_: object
 ) -> Tensor:
-    packed = _PACKED.get(dtype or str(values.dtype).removeprefix("torch."), 1)
+    packed = _PACKED.get(dtype or str(dtype_name(values.dtype)), 1)
     return empty(values, spec, [*values.shape[:-1], values.shape[-1] * packed])
 
 
@@ -120,6 +121,7 @@ DEQUANTIZE = Operator(
     "dequantize(Tensor values, Tensor scale, Tensor? offset, str? dtype, str mode, str out_dtype)"
     " -> Tensor",
     fake=_fake_dequantize,
+    refuses_gradients=True,
 )
 
 SPACE_TO_BATCH: Operator = Operator(
