@@ -21,6 +21,17 @@ def _tensors(result: Any) -> list[Tensor]:
     return [torch.as_tensor(item).detach() for item in items if item is not None]
 
 
+def _levels(codes: Tensor, packed: bool) -> Tensor:
+    """Numbers in which neighbouring codes differ by one."""
+    raw = codes.view(torch.int8).to(torch.int16)
+    if packed:
+        return torch.stack([raw << 12, raw << 8]) >> 12
+    if codes.is_floating_point():
+        return torch.where(raw < 0, -(raw & 127), raw)
+    # ONNX's asymmetric codes are unsigned.
+    return codes.to(torch.int16) - 128 if codes.dtype == torch.uint8 else raw
+
+
 def _check(row: Row, inputs: list[Tensor], grad: Tensor | None, calls: dict[str, Call]) -> None:
     """Hold Foothill to PyTorch in float32, and each peer loosely, so that all do the same work."""
     wide = [x.detach().float().requires_grad_(row.train) for x in inputs]
@@ -29,26 +40,24 @@ def _check(row: Row, inputs: list[Tensor], grad: Tensor | None, calls: dict[str,
     rounding = max(torch.finfo(inputs[0].dtype).eps, 1e-5)
     for name, call in calls.items():
         tolerance = rounding if name == FOOTHILL else 8 * rounding + 1e-3
-        for got, want in zip(_tensors(call()), wanted, strict=False):
+        for got, want in zip(_tensors(call()), wanted, strict=True):
             if row.layout == "channels_last" and got.shape != want.shape:
                 got = got.permute(0, 3, 1, 2)
+            # About a million elements, evenly spread.
+            step = max(1, want.numel() >> 20) | 1
+            got, want = got.flatten()[::step], want.flatten()[::step]
             if got.element_size() > 1:
-                # About a million elements, evenly spread.
-                step = max(1, want.numel() >> 20) | 1
-                got, want = got.flatten()[::step].float(), want.flatten()[::step]
-                torch.testing.assert_close(
-                    got,
-                    want,
-                    rtol=tolerance,
-                    atol=max(tolerance, 1e-4),
-                    msg=f"{name} is wrong on {row.name}",
+                right = torch.allclose(got.float(), want, tolerance, max(tolerance, 1e-4))
+            elif want.element_size() > 1:  # ONNX rounds its offset.
+                right = torch.allclose(_levels(got, False).float(), want, 0, 1)
+            else:
+                packed = want.dtype == torch.uint8
+                apart = (_levels(got, packed) - _levels(want, packed)).abs()
+                right = bool(apart.max() <= 1) and (
+                    name != FOOTHILL or apart.sum() < 0.02 * len(got)
                 )
-            elif (
-                got.dtype == want.dtype
-                and (got.view(torch.uint8) != want.view(torch.uint8)).count_nonzero()
-                > 0.02 * got.numel()
-            ):
-                raise AssertionError(f"{name} gives other codes on {row.name}")
+            if not right:
+                raise AssertionError(f"{name} is wrong on {row.name}")
 
 
 def _race(row: Row) -> Result:
@@ -104,6 +113,7 @@ def main() -> None:
         "compile_simd": check_setup(),
         "threads": arguments.threads,
         "seed": arguments.seed,
+        "huge_pages": Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text().strip(),
         **peers,
     }
     print(setup)
@@ -115,8 +125,8 @@ def main() -> None:
         record = {"setup": setup, "rows": [dataclasses.asdict(result) for result in results]}
         arguments.json.write_text(json.dumps(record, indent=1))
     print(summary(results))
-    caption = f"{setup['simd']}, {arguments.threads} threads."
-    caption += " Peers: PyTorch eager, torch.compile, ONNX Runtime and OpenVINO."
+    caption = f"{setup['simd']}, {arguments.threads} threads. Peers: PyTorch eager, torch.compile,"
+    caption += " and for dense inference ONNX Runtime and OpenVINO."
     draw_chart(results, caption, arguments.chart)
     print(f"Wrote {arguments.json} and {arguments.chart}")
 

@@ -80,8 +80,10 @@ def _openvino(row: Row, model: bytes | None, inputs: list[Tensor]) -> Call:
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
         "ENABLE_CPU_PINNING": False,
     }
-    if row.dtype == "f32":
-        settings["INFERENCE_PRECISION_HINT"] = "f32"
+    # The row's own precision, where this CPU has it.
+    native = {"f16": "FP16", "bf16": "BF16"}.get(row.dtype)
+    has_it = native in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    settings["INFERENCE_PRECISION_HINT"] = row.dtype if has_it else "f32"
     request = core.compile_model(graph, "CPU", settings).create_infer_request()
     for i, x in enumerate(inputs):
         request.set_input_tensor(

@@ -89,22 +89,25 @@ def dynamic_quant(
     bottom, top = {"int8": (-128, 127), "int4": (-8, 7), "float8_e4m3fn": (-448, 448)}[dtype]
     axes = {"per_token": (-1,), "per_channel": (-2,), "per_tensor": (-2, -1)}[mode]
 
-    def in_pytorch(x: Tensor, smooth_scales: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def in_pytorch(x: Tensor, smooth_scales: Tensor | None = None) -> tuple[Tensor, ...]:
         v = x if smooth_scales is None else x.float() * smooth_scales
         if symmetric:
             scale = v.abs().amax(axes, keepdim=True).float() / top
-            y = v * scale.reciprocal()
+            y, sets = v * scale.reciprocal(), [scale.flatten()]
         else:
             most = v.amax(axes, keepdim=True).float()
             scale = (most - v.amin(axes, keepdim=True)) / (top - bottom)
-            y = torch.addcmul(top - most / scale, v, scale.reciprocal())
-        scale = scale.flatten()
+            offset = top - most / scale
+            y, sets = (
+                torch.addcmul(offset, v, scale.reciprocal()),
+                [scale.flatten(), offset.flatten()],
+            )
         if dtype == "float8_e4m3fn":
-            return y.to(torch.float8_e4m3fn), scale
+            return y.to(torch.float8_e4m3fn), *sets
         codes = y.round_().clamp_(bottom, top).to(torch.int8)
         if dtype == "int4":
             codes = (codes[..., ::2] & 15 | codes[..., 1::2] << 4).view(torch.uint8)
-        return codes, scale
+        return codes, *sets
 
     onnx = None
     if dtype == "int8" and not smooth and (symmetric, mode) == (True, "per_token"):

@@ -244,7 +244,7 @@ def test_a_view_of_a_tensor_with_no_memory():
     assert ft.geglu(torch._efficientzerotensor(8)[4:]).tolist() == [0, 0]
     freed = torch.ones(8)[4:]
     freed.untyped_storage().resize_(0)
-    with pytest.raises(ValueError, match="null"):
+    with pytest.raises(TypeError, match="its address is null"):
         ft.geglu(freed)
 
 
