@@ -142,7 +142,7 @@ bench::Bandwidths bench::measure_bandwidths(double bytes) {
               [&](std::byte* own, bool streaming) { write(own + half, own, half, streaming); })};
 }
 
-double bench::measure_fma_peak() {
+double bench::foothill_fma_peak() {
   double operations = 0;
   const double seconds = seconds_per_call([&] {
     operations = 0;

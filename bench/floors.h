@@ -20,7 +20,7 @@ Bandwidths measure_bandwidths(double bytes);
 extern "C" double foothill_floor_seconds(double bytes_read, double bytes_written);
 
 /// In f32 operations per second, counting a multiply-add as two.
-double measure_fma_peak();
+extern "C" double foothill_fma_peak();
 
 /// The median time of one call, over a few samples that are each long enough for the clock.
 double seconds_per_call(const std::function<void()>& call);

@@ -110,7 +110,7 @@ void time_row(benchmark::State& state, const Operator& op, std::size_t number,
 void describe_machine() {
   benchmark::AddCustomContext("simd", std::string(cpu::simd_target()));
   benchmark::AddCustomContext("threads", std::to_string(cpu::num_threads()));
-  benchmark::AddCustomContext("fma peak", fmt::format("{:.0f} GFLOP/s", measure_fma_peak() / 1e9));
+  benchmark::AddCustomContext("fma peak", fmt::format("{:.0f} GFLOP/s", foothill_fma_peak() / 1e9));
   for (const Index bytes : {8 * kMiB, beyond_cache()}) {
     const auto [read, write, copy] = measure_bandwidths(static_cast<double>(bytes));
     benchmark::AddCustomContext(fmt::format("bandwidth at {} MiB", bytes / kMiB),
@@ -122,6 +122,7 @@ void describe_machine() {
 void register_rows() {
   for (const Scenario& scenario : scenarios()) {
     for (const Operator& op : operators()) {
+      if (!op.streams) continue;
       const std::vector<Case> cases = op.cases({2, scenario.width});
       for (std::size_t number = 0; number < cases.size(); ++number) {
         const std::string name =

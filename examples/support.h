@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <utility>
 #include <vector>
 
 #include "acl/acl.h"
@@ -68,6 +69,8 @@ class Tensor {
   }
 
   operator aclTensor*() const { return descriptor_; }
+  /// For a list, which will destroy the descriptor.
+  const aclTensor* release() { return std::exchange(descriptor_, nullptr); }
   size_t bytes() const { return count_ * sizeof(T); }
 
   std::vector<T> to_host() const {

@@ -12,13 +12,15 @@ endif()
 include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
-# No operator needs a workspace yet, so one test makes a plan of its own from these.
-add_executable(foothill_tests ${sources} 
-  ../src/core/contract.cpp ../src/core/operands.cpp ../src/core/overlap.cpp)
+add_executable(foothill_tests ${sources})
 target_link_libraries(foothill_tests PRIVATE foothill_table GTest::gtest_main OpenMP::OpenMP_CXX)
 target_compile_options(foothill_tests PRIVATE -O1)
 target_compile_definitions(foothill_tests PRIVATE "FOOTHILL_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 gtest_discover_tests(foothill_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
+add_executable(foothill_real_time core/real_time.cpp)
+target_link_libraries(foothill_real_time PRIVATE foothill)
+add_test(NAME real_time COMMAND foothill_real_time)
+
 add_test(NAME install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh" "${PROJECT_BINARY_DIR}")
-set_tests_properties(install PROPERTIES LABELS native ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
+set_tests_properties(install real_time PROPERTIES LABELS native ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")

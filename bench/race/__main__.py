@@ -4,80 +4,14 @@ import json
 import re
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 import torch
-from torch import Tensor
 
 import foothill
-from race import timing
-from race.contestants import FOOTHILL, Call, check_setup, contestants
-from race.report import Result, draw_chart, summary
+from race import recurrent, streaming, timing
+from race.contestants import check_setup
+from race.report import draw_chart, summary
 from race.rows import Row, all_rows
-
-
-def _tensors(result: Any) -> list[Tensor]:
-    items = result if isinstance(result, (list, tuple)) else [result]
-    return [torch.as_tensor(item).detach() for item in items if item is not None]
-
-
-def _levels(codes: Tensor, packed: bool) -> Tensor:
-    """Numbers in which neighbouring codes differ by one."""
-    raw = codes.view(torch.int8).to(torch.int16)
-    if packed:
-        return torch.stack([raw << 12, raw << 8]) >> 12
-    if codes.is_floating_point():
-        return torch.where(raw < 0, -(raw & 127), raw)
-    # ONNX's asymmetric codes are unsigned.
-    return codes.to(torch.int16) - 128 if codes.dtype == torch.uint8 else raw
-
-
-def _check(row: Row, inputs: list[Tensor], grad: Tensor | None, calls: dict[str, Call]) -> None:
-    """Hold Foothill to PyTorch in float32, and each peer loosely, so that all do the same work."""
-    wide = [x.detach().float().requires_grad_(row.train) for x in inputs]
-    result = row.task.pytorch(*wide)
-    wanted = _tensors(result if grad is None else torch.autograd.grad(result, wide, grad.float()))
-    rounding = max(torch.finfo(inputs[0].dtype).eps, 1e-5)
-    for name, call in calls.items():
-        tolerance = rounding if name == FOOTHILL else 8 * rounding + 1e-3
-        for got, want in zip(_tensors(call()), wanted, strict=True):
-            if row.layout == "channels_last" and got.shape != want.shape:
-                got = got.permute(0, 3, 1, 2)
-            # About a million elements, evenly spread.
-            step = max(1, want.numel() >> 20) | 1
-            got, want = got.flatten()[::step], want.flatten()[::step]
-            if got.element_size() > 1:
-                right = torch.allclose(got.float(), want, tolerance, max(tolerance, 1e-4))
-            elif want.element_size() > 1:  # ONNX rounds its offset.
-                right = torch.allclose(_levels(got, False).float(), want, 0, 1)
-            else:
-                packed = want.dtype == torch.uint8
-                apart = (_levels(got, packed) - _levels(want, packed)).abs()
-                right = bool(apart.max() <= 1) and (
-                    name != FOOTHILL or apart.sum() < 0.02 * len(got)
-                )
-            if not right:
-                raise AssertionError(f"{name} is wrong on {row.name}")
-
-
-def _race(row: Row) -> Result:
-    inputs = row.inputs()
-    outputs = _tensors(row.task.foothill(*inputs))
-    grad = torch.randn_like(outputs[0]) if row.train else None
-    calls = contestants(row, inputs, grad)
-    _check(row, inputs, grad, calls)
-
-    read, written = (sum(t.numel() * t.element_size() for t in some) for some in (inputs, outputs))
-    if row.train:
-        rereads = row.task.family != "space_to_batch"
-        read, written = read * (1 + rereads) + written, written + read
-    return Result(
-        row.name,
-        row.task.family,
-        read + written,
-        timing.floor_seconds(read, written),
-        timing.median_seconds(calls),
-    )
 
 
 def main() -> None:
@@ -97,7 +31,11 @@ def main() -> None:
     parser.add_argument("--json", type=Path, default=Path("build/race.json"))
     parser.add_argument("--chart", type=Path, default=Path("build/race.svg"))
     arguments = parser.parse_args()
-    rows = [row for row in all_rows(arguments.seed) if arguments.filter.search(row.name)]
+    everything: list[Row | recurrent.Row] = [
+        *all_rows(arguments.seed),
+        *recurrent.all_rows(arguments.seed),
+    ]
+    rows = [row for row in everything if arguments.filter.search(row.name)]
     if not rows:
         parser.error("no row matches the filter; --list names them")
     if arguments.list:
@@ -120,13 +58,13 @@ def main() -> None:
     timing.floor_seconds(1 << 26, 1 << 26)  # New threads take a while to find their cores.
     results = []
     for number, row in enumerate(rows, 1):
-        results.append(_race(row))
+        results.append(streaming.race(row) if isinstance(row, Row) else recurrent.race(row))
         print(f"[{number:>3}/{len(rows)}] {results[-1].line()}", flush=True)
         record = {"setup": setup, "rows": [dataclasses.asdict(result) for result in results]}
         arguments.json.write_text(json.dumps(record, indent=1))
     print(summary(results))
-    caption = f"{setup['simd']}, {arguments.threads} threads. Peers: PyTorch eager, torch.compile,"
-    caption += " and for dense inference ONNX Runtime and OpenVINO."
+    caption = f"{setup['simd']}, {arguments.threads} threads. Peers: PyTorch eager;"
+    caption += " torch.compile, except for GRU; ONNX Runtime and OpenVINO, for dense inference."
     draw_chart(results, caption, arguments.chart)
     print(f"Wrote {arguments.json} and {arguments.chart}")
 

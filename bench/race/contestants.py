@@ -10,7 +10,7 @@ import torch
 import torch._inductor.cpu_vec_isa as vec_isa
 from torch import Tensor
 
-from race.rows import Row
+from race.rows import DTYPES, Row
 from race.tasks import Function
 
 Call = Callable[[], Any]
@@ -67,23 +67,23 @@ def _onnx_runtime(model: bytes, inputs: list[Tensor], threads: int) -> Call:
     return call
 
 
-def _openvino(row: Row, model: bytes | None, inputs: list[Tensor]) -> Call:
+def _openvino(model: bytes | Function, inputs: list[Tensor], dtype: str, threads: int) -> Call:
     core = openvino.Core()
-    kind = getattr(openvino.Type, row.dtype)
-    if row.task.openvino is None:
+    kind = getattr(openvino.Type, {value: name for name, value in DTYPES.items()}[inputs[0].dtype])
+    if isinstance(model, bytes):
         graph = core.read_model(model)
     else:
-        parameter = openvino.opset15.parameter(list(row.shape), kind)
-        graph = openvino.Model([row.task.openvino(parameter)], [parameter])
+        parameter = openvino.opset15.parameter(list(inputs[0].shape), kind)
+        graph = openvino.Model([model(parameter)], [parameter])
     settings = {
         "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+        "INFERENCE_NUM_THREADS": threads,
         "ENABLE_CPU_PINNING": False,
     }
     # The row's own precision, where this CPU has it.
-    native = {"f16": "FP16", "bf16": "BF16"}.get(row.dtype)
+    native = {"f16": "FP16", "bf16": "BF16"}.get(dtype)
     has_it = native in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    settings["INFERENCE_PRECISION_HINT"] = row.dtype if has_it else "f32"
+    settings["INFERENCE_PRECISION_HINT"] = dtype if has_it else "f32"
     request = core.compile_model(graph, "CPU", settings).create_infer_request()
     for i, x in enumerate(inputs):
         request.set_input_tensor(
@@ -105,6 +105,17 @@ def _openvino(row: Row, model: bytes | None, inputs: list[Tensor]) -> Call:
     return call
 
 
+def graph_runtimes(model: bytes | Function, inputs: list[Tensor], dtype: str) -> dict[str, Call]:
+    """Takes an ONNX model, or what makes an OpenVINO node. Each runs on one thread and on all."""
+    calls = {}
+    for threads in sorted({1, torch.get_num_threads()}):
+        # ONNX Runtime has no bf16 kernels for these operators.
+        if isinstance(model, bytes) and inputs[0].dtype != torch.bfloat16:
+            calls[f"onnxruntime/{threads}"] = _onnx_runtime(model, inputs, threads)
+        calls[f"openvino/{threads}"] = _openvino(model, inputs, dtype, threads)
+    return calls
+
+
 def contestants(row: Row, inputs: list[Tensor], grad: Tensor | None) -> dict[str, Call]:
     torch.compiler.reset()
     compiled = torch.compile(row.task.pytorch, fullgraph=True, dynamic=False)
@@ -117,10 +128,5 @@ def contestants(row: Row, inputs: list[Tensor], grad: Tensor | None) -> dict[str
     if row.train or row.layout == "sliced":
         return calls
     dense = [x.permute(0, 2, 3, 1) if row.layout == "channels_last" else x for x in inputs]
-    model = None if row.task.onnx is None else _onnx_model(row.task.onnx, dense)
-    if model is not None and row.dtype != "bf16":  # ONNX Runtime has no bf16 kernels for these.
-        for threads in sorted({1, torch.get_num_threads()}):
-            calls[f"onnxruntime/{threads}"] = _onnx_runtime(model, dense, threads)
-    if model is not None or row.task.openvino is not None:
-        calls["openvino"] = _openvino(row, model, dense)
-    return calls
+    model = row.task.openvino if row.task.onnx is None else _onnx_model(row.task.onnx, dense)
+    return calls if model is None else calls | graph_runtimes(model, dense, row.dtype)

@@ -1,13 +1,17 @@
 """The race's results as lines, a summary and a chart."""
 
+import math
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
 import matplotlib as mpl
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from race.contestants import FOOTHILL
+
+_COLUMNS = 4
 
 
 @dataclass(frozen=True)
@@ -54,9 +58,13 @@ def summary(results: list[Result]) -> str:
 
 def draw_chart(results: list[Result], caption: str, path: Path) -> None:
     families = _families(results)
-    figure = Figure(figsize=(10, 3.3), layout="constrained")
-    panels = figure.subplots(1, len(families), sharex=True, sharey=True, squeeze=False)[0]
-    for panel, (family, rows) in zip(panels, families.items(), strict=True):
+    lines = math.ceil(len(families) / _COLUMNS)
+    figure = Figure(figsize=(10, 0.5 + 2.5 * lines), layout="constrained")
+    panels: list[Axes] = []
+    for number, (family, rows) in enumerate(families.items(), 1):
+        first = panels[0] if panels else None
+        panel = figure.add_subplot(lines, _COLUMNS, number, sharex=first, sharey=first)
+        panels.append(panel)
         for direction, marker, colour in (("forward", "o", "#1f6fb2"), ("train", "^", "#d9822b")):
             some = [row for row in rows if row.name.endswith(direction)]
             label = "forward and backward" if direction == "train" else direction
@@ -71,11 +79,11 @@ def draw_chart(results: list[Result], caption: str, path: Path) -> None:
         panel.axhline(1, color="0.3", linewidth=1)
         panel.set(xscale="log", yscale="log", title=f"{family}: {_mean(rows):.1f}x")
         panel.set_xticks([1e4, 1e6, 1e8], ["10 kB", "1 MB", "100 MB"])
-        panel.set_yticks([1, 2, 4, 8, 16], ["1x", "2x", "4x", "8x", "16x"])
+        panel.set_yticks([1, 2, 4, 8, 16, 32], ["1x", "2x", "4x", "8x", "16x", "32x"])
         panel.minorticks_off()
         panel.grid(color="0.9")
         panel.set_axisbelow(True)
-    panels[0].set_ylabel("speed over the fastest peer")
+    figure.supylabel("speed over the fastest peer", fontsize="medium")
     panels[0].legend(loc="upper left", fontsize="small")
     figure.supxlabel(f"bytes moved. {caption}", fontsize="small")
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "foothill"}):

@@ -102,11 +102,12 @@ def _blocks(n: Redraw) -> Iterator[Row]:
         yield from _variants(tasks.move_blocks(False, blocks, margins), batches, train=False)
 
 
-def all_rows(seed: int | None) -> list[Row]:
+def redrawing(seed: int | None) -> Redraw:
     """With a seed, the free lengths are drawn afresh, from 0.5 to 1.5 times the usual."""
     draws = random.Random(seed)
+    return lambda n: n if seed is None else draws.randint(max(n // 2, 1), n * 3 // 2)
 
-    def redraw(length: int) -> int:
-        return length if seed is None else draws.randint(length // 2, length * 3 // 2)
 
+def all_rows(seed: int | None) -> list[Row]:
+    redraw = redrawing(seed)
     return [row for family in (_activations, _quantisation, _blocks) for row in family(redraw)]

@@ -57,8 +57,18 @@ def median_seconds(calls: dict[str, Call]) -> dict[str, float]:
     return {name: statistics.median(times) for name, times in samples.items()}
 
 
+def _measure(function: str, *arguments: float) -> float:
+    library = ctypes.CDLL(str(Path(__file__).parents[2] / "build/lib/libfoothill_floors.so"))
+    library_function = getattr(library, function)
+    library_function.restype = ctypes.c_double
+    return float(library_function(*map(ctypes.c_double, arguments)))
+
+
 def floor_seconds(bytes_read: int, bytes_written: int) -> float:
     """The least time in which this machine's memory could move them."""
-    library = ctypes.CDLL(str(Path(__file__).parents[2] / "build/lib/libfoothill_floors.so"))
-    library.foothill_floor_seconds.restype = ctypes.c_double
-    return float(library.foothill_floor_seconds(*map(ctypes.c_double, (bytes_read, bytes_written))))
+    return _measure("foothill_floor_seconds", bytes_read, bytes_written)
+
+
+def fma_peak() -> float:
+    """In f32 operations per second."""
+    return _measure("foothill_fma_peak")

@@ -2,7 +2,9 @@
 
 #include <array>
 #include <cstddef>
+#include <list>
 #include <string_view>
+#include <vector>
 
 #include "front.h"
 
@@ -16,17 +18,25 @@ class Call {
   Argument argument(std::string_view name) const { return {op_, name}; }
 
   const Array& input(std::string_view name, nb::handle object) {
-    Array& array = arrays_.at(count_++);
     ++input_count_;
+    Array& array = add();
     if (!object.is_none()) front_.view(object, argument(name), Use::read, array);
     return array;
+  }
+
+  /// A list or tuple of arrays.
+  std::vector<Layout> inputs(std::string_view name, nb::handle objects) {
+    std::vector<Layout> layouts;
+    for (const nb::handle object : argument(name).members(objects))
+      layouts.push_back(input(fmt::format("{}[{}]", name, layouts.size()), object).view);
+    return layouts;
   }
 
   /// The caller's `object`, or a new array if that is None. An absent `spec` makes none.
   const Array& output(std::string_view name, nb::handle object, const TensorSpec& spec,
                       const Array* model = nullptr) {
-    given_.at(count_) = !object.is_none();
-    Array& array = arrays_[count_++];
+    Array& array = add();
+    array.is_given = !object.is_none();
     if (!object.is_none()) {
       front_.view(object, argument(name), Use::write, array);
     } else if (spec.present()) {
@@ -38,44 +48,90 @@ class Call {
     return array;
   }
 
+  /// Puts the slices of the last array's first axis in its place.
+  std::vector<Layout> unstack() {
+    const bool is_input = count_ == input_count_;
+    Array& last = count_ <= kFew ? few_[count_ - 1] : more_.back();
+    const Tensor whole = last.view;
+    const Layout slice(whole.dtype, Shape({whole.shape.begin() + 1, whole.shape.end()}),
+                       Strides({whole.strides.begin() + 1, whole.strides.end()}));
+    for (std::int64_t i = 0; i < whole.shape[0]; ++i) {
+      const std::int64_t offset =
+          whole.data == nullptr ? 0 : i * whole.strides[0] * bits(whole.dtype) / 8;
+      (i == 0 ? last : add()).view = {static_cast<std::byte*>(whole.data) + offset, slice};
+    }
+    if (is_input) input_count_ = count_;
+    return {static_cast<std::size_t>(whole.shape[0]), slice};
+  }
+
   template <class MakePlan>
   void run(const MakePlan& make_plan) const {
-    if (front_.has_data()) run_plan(make_plan());
+    if (!front_.has_data()) return;
+    front_.before_run();
+    run_plan(make_plan());
   }
 
  private:
-  static constexpr std::size_t kMaxArrays = 6;
+  static constexpr std::size_t kFew = 6;
+
+  Array& add() { return count_++ < kFew ? few_[count_ - 1] : more_.emplace_back(); }
+
+  template <class Visit>
+  void for_each_array(const Visit& visit) const {
+    for (std::size_t i = 0; i < std::min(count_, kFew); ++i) visit(few_[i], i);
+    for (std::size_t i = kFew; const Array& array : more_) visit(array, i++);
+  }
 
   void run_plan(const Plan& plan) const {
     // Below this a call takes a few microseconds, and getting the GIL back could take far longer.
     constexpr std::int64_t kLongCallBytes = 250'000;
-    std::array<void*, kMaxArrays> addresses{};
-    std::int64_t bytes = 0;
-    for (std::size_t i = 0; i < count_; ++i) {
-      addresses[i] = arrays_[i].view.data;
+    std::array<void*, kFew> few_addresses{};
+    std::vector<void*> all_addresses(more_.empty() ? 0 : count_);
+    void** const addresses = more_.empty() ? few_addresses.data() : all_addresses.data();
+    const std::size_t workspace_bytes = plan.workspace_bytes();
+    auto bytes = static_cast<std::int64_t>(workspace_bytes);
+    for_each_array([&](const Array& array, std::size_t i) {
+      addresses[i] = array.view.data;
       const Extent extent = plan.extent(i);
       bytes += extent.end - extent.begin;
-    }
-    const Plan::Inputs inputs(addresses.data(), input_count_);
-    const Plan::Outputs outputs(addresses.data() + input_count_, count_ - input_count_);
-    front_.before_run();
+    });
+    const Plan::Inputs inputs(addresses, input_count_);
+    const Plan::Outputs outputs(addresses + input_count_, count_ - input_count_);
     if (bytes < kLongCallBytes) {
-      plan.run(inputs, outputs);
+      plan.run(inputs, outputs, Workspace(workspace_bytes));
     } else {
       const nb::gil_scoped_release released;
-      plan.run(inputs, outputs);
+      plan.run(inputs, outputs, Workspace(workspace_bytes));
     }
-    for (std::size_t i = input_count_; i < count_; ++i) {
-      if (given_[i]) front_.after_write(arrays_[i].object);
-    }
+    for_each_array([&](const Array& array, std::size_t /*i*/) {
+      if (array.is_given) front_.after_write(array.object);
+    });
   }
 
   const Front& front_;
   std::string_view op_;
-  std::array<Array, kMaxArrays> arrays_;
-  std::array<bool, kMaxArrays> given_{};
+  std::array<Array, kFew> few_;
+  std::list<Array> more_;
   std::size_t input_count_ = 0;
   std::size_t count_ = 0;
 };
+
+/// Adds an operator to `scope`, as a function whose last parameter is `out`.
+template <class... Handles>
+void bind(nb::module_& scope, const Front& front, const char* name,
+          nb::object (*function)(Call&, Handles...)) {
+  const auto call_it = [&front, name, function](Handles... arguments) -> nb::object {
+    const std::array objects{arguments.ptr()...};
+    if (!front.accepts(objects)) return nb::none();
+    try {
+      Call call(front, name);
+      return function(call, arguments...);
+    } catch (const Error&) {
+      if (!front.defers(objects)) throw;
+      return nb::none();
+    }
+  };
+  scope.def(name, call_it, (static_cast<void>(sizeof(Handles)), nb::arg().none())...);
+}
 
 }  // namespace foothill::python

@@ -72,6 +72,12 @@ struct Argument {
            allowed);
   }
 
+  nb::tuple members(nb::handle list) const {
+    if (!nb::isinstance<nb::list>(list) && !nb::isinstance<nb::tuple>(list))
+      refuse_type(list, "a list of arrays");
+    return nb::tuple(list);
+  }
+
   void check_rank(std::int64_t rank) const {
     if (rank > kMaxRank)
       refuse(Error::Kind::value, "has rank {}, but may have at most {}", rank, kMaxRank);
@@ -82,7 +88,8 @@ struct Argument {
 struct Array {
   nb::object object;
   Tensor view;
-  nb::object loan{};  ///< Holds a DLPack export, which the object alone may not.
+  nb::object loan{};      ///< Holds a DLPack export, which the object alone may not.
+  bool is_given = false;  ///< Whether it is an output of the caller's.
 };
 
 using Objects = std::span<PyObject* const>;
@@ -123,8 +130,9 @@ const Front& numpy_front();
 /// Tuples of a dtype's name and a shape, in which -1 is unknown.
 const Front& spec_front();
 
-/// Adds each operator to `scope`, as a function whose last parameter is `out`.
 void bind_operators(nb::module_& scope, const Front& front);
+void bind_gru(nb::module_& scope, const Front& front);
+void bind_gru_stream(nb::module_& scope);
 
 /// Adds the operators for PyTorch, again as `direct` ones that decline what needs more, and
 /// `route`.

@@ -28,6 +28,8 @@ void bind_all(nb::module_& root) {
     return torch;
   });
 
+  bind_gru_stream(root);
+
   root.attr("MAX_RANK") = kMaxRank;
   root.def("num_threads", cpu::num_threads,
            "The threads that a large call from this thread would use.");

@@ -178,23 +178,6 @@ nb::object move_blocks(Call& call, handle x, handle block_shape, handle margins,
   return result.object;
 }
 
-template <class... Handles>
-void bind(nb::module_& scope, const Front& front, const char* name,
-          nb::object (*function)(Call&, Handles...)) {
-  const auto call_it = [&front, name, function](Handles... arguments) -> nb::object {
-    const std::array objects{arguments.ptr()...};
-    if (!front.accepts(objects)) return nb::none();
-    try {
-      Call call(front, name);
-      return function(call, arguments...);
-    } catch (const Error&) {
-      if (!front.defers(objects)) throw;
-      return nb::none();
-    }
-  };
-  scope.def(name, call_it, (static_cast<void>(sizeof(Handles)), nb::arg().none())...);
-}
-
 }  // namespace
 
 void bind_operators(nb::module_& scope, const Front& front) {
@@ -208,6 +191,7 @@ void bind_operators(nb::module_& scope, const Front& front) {
   bind(scope, front, "dequantize", dequantize);
   bind(scope, front, "space_to_batch", move_blocks<true>);
   bind(scope, front, "batch_to_space", move_blocks<false>);
+  bind_gru(scope, front);
 }
 
 }  // namespace foothill::python

@@ -1,7 +1,4 @@
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <memory>
 
 #include "front.h"
 #include "torch_library.h"
@@ -18,16 +15,6 @@ bool is_true(PyObject* result) {
   if (result == nullptr) throw nb::python_error();
   const nb::object owned = nb::steal(result);
   return result != Py_False && PyObject_IsTrue(result) > 0;
-}
-
-/// A fresh output is a page fault every 4 KiB, which costs ten times what writing it does.
-void ask_for_huge_pages(void* data, std::int64_t bytes) {
-  constexpr std::size_t kHugePage = std::size_t{2} << 20;
-  constexpr std::int64_t kAlwaysFreshBytes = std::int64_t{32} << 20;  // glibc maps these anew.
-  auto space = static_cast<std::size_t>(bytes);
-  if (bytes >= kAlwaysFreshBytes && std::align(kHugePage, kHugePage, data, space) != nullptr) {
-    madvise(data, space / kHugePage * kHugePage, MADV_HUGEPAGE);
-  }
 }
 
 /// How a call can run.
@@ -95,7 +82,7 @@ class TorchFront final : public Front {
     }
     std::int64_t bytes = bits(spec.dtype) / 8;
     for (const std::int64_t length : spec.shape) bytes *= length;
-    ask_for_huge_pages(array.view.data, bytes);
+    prefer_huge_pages(array.view.data, static_cast<std::size_t>(bytes));
   }
 
   bool accepts(Objects arguments) const override {
@@ -107,7 +94,7 @@ class TorchFront final : public Front {
   void before_run() const override { library_.num_threads(); }
   void after_write(nb::handle object) const override { increment_version_(object); }
 
-  /// Arguments that are not tensors are passed over. A tuple is looked into.
+  /// Arguments that are not tensors are passed over. A tuple or list is looked into.
   Route route(Objects arguments) const {
     const auto watches = [](nb::handle watcher) {
       return is_true(PyObject_CallNoArgs(watcher.ptr()));
@@ -117,12 +104,13 @@ class TorchFront final : public Front {
     const bool grad_enabled = library_.grad_enabled();
     Route furthest = kDirect;
     for (PyObject* const argument : arguments) {
-      const bool is_tuple = PyTuple_Check(argument);
-      for (PyObject* const item : is_tuple
-                                      ? Objects(PySequence_Fast_ITEMS(argument), nb::len(argument))
-                                      : Objects(&argument, 1)) {
-        furthest = std::max(furthest, route_of(item, grad_enabled));
+      if (!PyTuple_Check(argument) && !PyList_Check(argument)) {
+        furthest = std::max(furthest, route_of(argument, grad_enabled));
+        continue;
       }
+      for (Py_ssize_t i = 0; i < PySequence_Fast_GET_SIZE(argument); ++i)
+        furthest =
+            std::max(furthest, route_of(PySequence_Fast_GET_ITEM(argument, i), grad_enabled));
     }
     return furthest;
   }

@@ -5,6 +5,7 @@ The PyTorch front is `foothill.torch`.
 
 from foothill import reference
 from foothill._binding import (
+    GruStream,
     num_threads,
     set_num_threads,
     set_simd_target,
@@ -19,13 +20,18 @@ from foothill._numpy import (
     gated_gelu_backward,
     geglu,
     geglu_backward,
+    gru,
+    gru_backward,
+    gru_train,
     leaky_relu,
     leaky_relu_backward,
     space_to_batch,
 )
-from foothill._types import Quantized
+from foothill._types import GruGradients, Quantized
 
 __all__ = [
+    "GruGradients",
+    "GruStream",
     "Quantized",
     "batch_to_space",
     "dequantize",
@@ -34,6 +40,9 @@ __all__ = [
     "gated_gelu_backward",
     "geglu",
     "geglu_backward",
+    "gru",
+    "gru_backward",
+    "gru_train",
     "leaky_relu",
     "leaky_relu_backward",
     "num_threads",

@@ -1,5 +1,7 @@
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol
+
+from numpy.typing import ArrayLike, NDArray
 
 class Kernels(Protocol):
     """Every operator, taking its arguments by position with `out` last."""
@@ -8,6 +10,16 @@ class Kernels(Protocol):
 
 class TorchKernels(Kernels, Protocol):
     direct: Kernels
+
+class GruStream:
+    """A GRU that advances a frame at a time, on its own packed copy of `params`."""
+
+    def __init__(
+        self, params: Sequence[ArrayLike], batch: int = 1, *, num_layers: int = 1, bias: bool = True
+    ) -> None: ...
+    def step(self, x: ArrayLike, out: NDArray[Any] | None = None) -> NDArray[Any]: ...
+    def reset(self, hx: ArrayLike | None = None) -> None: ...
+    def state(self, out: NDArray[Any] | None = None) -> NDArray[Any]: ...
 
 MAX_RANK: int
 numpy: Kernels

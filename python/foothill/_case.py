@@ -27,7 +27,7 @@ class Tolerance:
 @dataclass(frozen=True)
 class Case:
     operator: str
-    inputs: dict[str, NDArray[Any]]
+    inputs: dict[str, NDArray[Any] | list[NDArray[Any]]]
     attributes: dict[str, Any]
     tolerance: Tolerance
 
@@ -168,8 +168,14 @@ def read_case(path: Path) -> Case:
         )
     )
     random = np.random.default_rng(seed)
+
+    def read(field: str, spec: object) -> NDArray[Any]:
+        return _input(field, _object(field, spec), path.parent, random)
+
     inputs = {
-        name: _input(f"inputs.{name}", _object(f"inputs.{name}", spec), path.parent, random)
+        name: [read(f"inputs.{name}[{i}]", member) for i, member in enumerate(spec)]
+        if isinstance(spec, list)
+        else read(f"inputs.{name}", spec)
         for name, spec in sorted(_object("inputs", case["inputs"]).items())
     }
     return Case(

@@ -9,6 +9,7 @@ from foothill._binding import numpy as kernels
 from foothill._types import (
     Approximate,
     FloatName,
+    GruGradients,
     Margins,
     NumpyDType,
     QuantDType,
@@ -143,3 +144,67 @@ def batch_to_space(
     """Undo `space_to_batch`: interleave the batches, and cut `(before, after)` from each axis."""
     result: Array = kernels.batch_to_space(x, block_shape, crops, out)
     return result
+
+
+def gru(
+    x: ArrayLike,
+    params: Sequence[ArrayLike],
+    hx: ArrayLike | None = None,
+    batch_sizes: ArrayLike | None = None,
+    *,
+    num_layers: int = 1,
+    bias: bool = True,
+    bidirectional: bool = False,
+    batch_first: bool = False,
+    out: tuple[Array, Array] | None = None,
+) -> tuple[Array, Array]:
+    """Run PyTorch's GRU over `x[steps, batch, input]`, and return `(output, hy)`.
+
+    `params` holds `w_ih, w_hh, b_ih, b_hh` for each layer and direction, in the order of
+    `nn.GRU.parameters()`. With `batch_sizes`, `x` is the data of a packed sequence.
+    """
+    result: tuple[Array, Array] = kernels.gru(
+        x, params, hx, batch_sizes, num_layers, bias, bidirectional, batch_first, out
+    )
+    return result
+
+
+def gru_train(
+    x: ArrayLike,
+    params: Sequence[ArrayLike],
+    hx: ArrayLike | None = None,
+    batch_sizes: ArrayLike | None = None,
+    *,
+    num_layers: int = 1,
+    bias: bool = True,
+    bidirectional: bool = False,
+    batch_first: bool = False,
+) -> tuple[Array, Array, Array]:
+    """As `gru`, but return `(output, hy, saved)`, where `saved` is for `gru_backward`."""
+    result: tuple[Array, Array, Array] = kernels.gru_train(
+        x, params, hx, batch_sizes, num_layers, bias, bidirectional, batch_first, None
+    )
+    return result
+
+
+def gru_backward(
+    grad_output: ArrayLike,
+    x: ArrayLike,
+    params: Sequence[ArrayLike],
+    hx: ArrayLike | None = None,
+    batch_sizes: ArrayLike | None = None,
+    *,
+    grad_hy: ArrayLike | None = None,
+    saved: Array | None = None,
+    num_layers: int = 1,
+    bias: bool = True,
+    bidirectional: bool = False,
+    batch_first: bool = False,
+) -> GruGradients[Array]:
+    """Return the gradients of `gru`. Without `saved` from `gru_train`, the forward is run again."""
+    inputs, options = (x, params, hx, batch_sizes), (num_layers, bias, bidirectional, batch_first)
+    if saved is None:
+        saved = kernels.gru_train(*inputs, *options, None)[2]
+    gradients = kernels.gru_backward(grad_output, grad_hy, *inputs, saved, *options, True, None)
+    grad_hx = None if hx is None else gradients.pop()
+    return GruGradients(gradients.pop(), grad_hx, gradients)

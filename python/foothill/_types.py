@@ -23,6 +23,14 @@ class Quantized(NamedTuple, Generic[ArrayT]):
     offset: ArrayT | None
 
 
+class GruGradients(NamedTuple, Generic[ArrayT]):
+    """What gru_backward gives. `hx` is None if the forward had none."""
+
+    x: ArrayT
+    hx: ArrayT | None
+    params: list[ArrayT]
+
+
 def dtype_name(dtype: object) -> object:
     """The name of a NumPy or PyTorch dtype. Anything else stays, for the operator to judge."""
     if isinstance(dtype, type):

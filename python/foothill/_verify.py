@@ -3,7 +3,7 @@
 import inspect
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -93,22 +93,45 @@ def _compare_quantized(
     return {"values": values} | outputs
 
 
+def _arrays(name: str, value: Any) -> Iterator[tuple[str, NDArray[Any]]]:
+    """Every array in nested lists and tuples, with its name."""
+    if hasattr(value, "_fields"):
+        for field in value._fields:
+            yield from _arrays(f"{name}.{field}", getattr(value, field))
+    elif isinstance(value, list | tuple):
+        for i, member in enumerate(value):
+            yield from _arrays(f"{name}[{i}]", member)
+    elif value is not None:
+        yield name, value
+
+
+def _inputs(case: Case) -> list[tuple[str, NDArray[Any]]]:
+    return [named for name, value in case.inputs.items() for named in _arrays(name, value)]
+
+
 def _compare_results(case: Case, got: Any, wanted: Any) -> dict[str, Worst | None]:
     if isinstance(got, Quantized):
         return _compare_quantized(case, got, wanted)
-    if isinstance(got, tuple):
-        return {
-            f"out[{i}]": _compare_array(a, wanted[i], case.tolerance) for i, a in enumerate(got)
-        }
-    return {"out": _compare_array(got, wanted, case.tolerance)}
+    references = dict(_arrays("out", wanted))
+    return {
+        name: _compare_array(array, references[name], case.tolerance)
+        for name, array in _arrays("out", got)
+    }
 
 
 def _check_signature(case: Case) -> None:
     if case.operator not in OPERATORS:
         refuse("operator", case.operator, "one of " + ", ".join(OPERATORS))
     parameters = inspect.signature(OPERATORS[case.operator]).parameters
-    hints = {name: parameter.annotation for name, parameter in parameters.items() if name != "out"}
-    tensors = [name for name, hint in hints.items() if hint in (ArrayLike, ArrayLike | None)]
+    hints = {
+        name: parameter.annotation
+        for name, parameter in parameters.items()
+        if name not in ("out", "saved")
+    }
+    lists = [name for name, hint in hints.items() if hint == Sequence[ArrayLike]]
+    tensors = [
+        name for name, hint in hints.items() if hint in (ArrayLike, ArrayLike | None)
+    ] + lists
     attributes = [name for name in hints if name not in tensors]
     for field, given, names in (
         ("inputs.", case.inputs, tensors),
@@ -116,7 +139,10 @@ def _check_signature(case: Case) -> None:
     ):
         required = [name for name in names if parameters[name].default is inspect.Parameter.empty]
         check_names(field, given, names, required)
-    for name, array in case.inputs.items():
+    for name, value in case.inputs.items():
+        if isinstance(value, list) != (name in lists):
+            raise CaseError(f"inputs.{name} must be {'a list' if name in lists else 'an object'}")
+    for name, array in _inputs(case):
         if array.dtype.kind == "c":
             refuse(f"inputs.{name}.dtype", array.dtype.name, "a real one")
 
@@ -142,7 +168,7 @@ def verify(case: Case) -> bool:
     with np.errstate(all="ignore"):
         outputs = _compare_results(case, got, getattr(reference, case.operator)(**arguments))
 
-    inputs = ", ".join(f"{name}: {a.dtype}{list(a.shape)}" for name, a in case.inputs.items())
+    inputs = ", ".join(f"{name}: {a.dtype}{list(a.shape)}" for name, a in _inputs(case))
     print(f"{case.operator}({inputs}) took {seconds * 1e6:.1f} us")
     for name, worst in outputs.items():
         if worst is None:

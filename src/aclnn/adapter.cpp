@@ -6,7 +6,9 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <limits>
+#include <map>
 #include <string>
 
 #include "acl/runtime/dtypes.h"
@@ -78,6 +80,15 @@ void for_each_tensor(const Signature& signature, const Visit& visit) {
   for (const TensorArgument& argument : signature.outputs) visit(argument, i++);
 }
 
+/// For example "params[3]". It lasts for ever, since an allocation remembers who wrote it. Needs
+/// the Lock.
+std::string_view member_name(std::string_view list, std::size_t member) {
+  static auto& names = *new std::map<std::string_view, std::deque<std::string>>;
+  std::deque<std::string>& own = names[list];
+  while (own.size() <= member) own.push_back(fmt::format("{}[{}]", list, own.size()));
+  return own[member];
+}
+
 }  // namespace
 
 FirstPhase::FirstPhase(std::string_view function, const Signature& signature,
@@ -92,30 +103,42 @@ FirstPhase::FirstPhase(std::string_view function, const Signature& signature,
   };
   for_each_tensor(signature, [&](const TensorArgument& argument, std::size_t) {
     if (!argument.name.empty() && argument.need == Need::required)
-      refuse_null(argument.handle, argument.name);
+      refuse_null(argument.list ? static_cast<const void*>(*argument.list) : argument.handle,
+                  argument.name);
   });
   for (const OtherArgument& other : signature.others) refuse_null(other.pointer, other.name);
   refuse_null(workspace_size, "workspaceSize");
   refuse_null(static_cast<void*>(executor), "executor");
 
+  layouts_.all.reserve(signature.inputs.size() + signature.outputs.size());
+  bindings_.reserve(layouts_.all.capacity());
   const acl::Lock lock;
   for_each_tensor(signature, [&](const TensorArgument& argument, std::size_t i) {
-    acl::Binding& binding = bindings_.at(i);
-    binding.argument = argument.name;
-    binding.descriptor = argument.handle;
-    if (argument.handle == nullptr) return;
-    const auto& tensor = acl::lookup<acl::TensorDescriptor>(argument.handle, argument.name);
-    read_layout(tensor, argument.name, layouts_[i]);
-    binding.data = tensor.data;
-    binding.offset_bytes = offset_in_bytes(tensor.offset, layouts_[i].dtype, argument.name);
+    if (!argument.list) {
+      add(argument.name, argument.handle, nullptr);
+    } else if (*argument.list != nullptr) {
+      const auto& members = acl::lookup<acl::TensorList>(*argument.list, argument.name).values;
+      for (std::size_t member = 0; member < members.size(); ++member)
+        add(member_name(argument.name, member), members[member], *argument.list);
+    }
+    layouts_.starts.at(i + 1) = bindings_.size();
   });
 }
 
-void FirstPhase::finish(const Plan& plan) const {
+void FirstPhase::add(std::string_view name, const aclTensor* handle, const aclTensorList* list) {
+  Layout& layout = layouts_.all.emplace_back();
+  bindings_.push_back({name, handle, list});
+  if (handle == nullptr) return;
+  const auto& tensor = acl::lookup<acl::TensorDescriptor>(handle, name);
+  read_layout(tensor, name, layout);
+  bindings_.back().data = tensor.data;
+  bindings_.back().offset_bytes = offset_in_bytes(tensor.offset, layout.dtype, name);
+}
+
+void FirstPhase::finish(const Plan& plan) {
   const std::uint64_t workspace_bytes = plan.workspace_bytes();
-  auto executor = std::make_shared<acl::Executor>(entry_, plan, bindings_);
-  executor->input_count = signature_.inputs.size();
-  executor->count = signature_.inputs.size() + signature_.outputs.size();
+  auto executor = std::make_shared<acl::Executor>(entry_, plan, std::move(bindings_),
+                                                  layouts_.starts.at(signature_.inputs.size()));
   executor->check_addresses();
   const acl::Lock lock;
   warn_of_chip_limits(entry_, layouts_);

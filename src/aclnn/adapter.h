@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 #include <initializer_list>
+#include <optional>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -22,7 +24,13 @@ struct TensorArgument {
   const aclTensor* handle = nullptr;
   std::string_view core_name{};  ///< What the core's messages call it.
   Need need = Need::required;
+  std::optional<const aclTensorList*> list{};  ///< In place of `handle`, for a list.
 };
+
+inline TensorArgument list_argument(std::string_view name, const aclTensorList* list,
+                                    std::string_view core_name = {}) {
+  return {.name = name, .core_name = core_name, .list = list};
+}
 
 /// Any other parameter that must not be null, or that the core has its own name for.
 struct OtherArgument {
@@ -37,8 +45,20 @@ struct Signature {
   std::initializer_list<OtherArgument> others{};
 };
 
-/// The tensors of a call, in the order of its Signature.
-using Layouts = std::array<Layout, acl::Executor::kMaxTensors>;
+/// The tensors of a call, by the position of their parameter in its Signature.
+struct Layouts {
+  static constexpr std::size_t kMaxArguments = 16;
+
+  const Layout& operator[](std::size_t argument) const { return all[starts[argument]]; }
+
+  /// The members of some neighbouring lists.
+  std::span<const Layout> lists(std::size_t first, std::size_t count = 1) const {
+    return std::span(all).subspan(starts[first], starts[first + count] - starts[first]);
+  }
+
+  std::vector<Layout> all;
+  std::array<std::size_t, kMaxArguments + 1> starts{};
+};
 
 class FirstPhase {
  public:
@@ -47,18 +67,20 @@ class FirstPhase {
              aclOpExecutor** executor);
 
   const Layouts& layouts() const { return layouts_; }
-  void finish(const Plan& plan) const;
+  void finish(const Plan& plan);
 
   /// Throws the core's error with a key to the names that it uses.
   [[noreturn]] void explain(const Error& error) const;
 
  private:
+  void add(std::string_view name, const aclTensor* handle, const aclTensorList* list);
+
   std::string_view entry_;
   const Signature& signature_;
   std::uint64_t* workspace_size_;
   aclOpExecutor** executor_;
   Layouts layouts_;
-  acl::Executor::Bindings bindings_;
+  std::vector<acl::Binding> bindings_;
 };
 
 /// `make_plan(layouts)` calls the core. `function` is the first phase's `__func__`.
@@ -67,7 +89,7 @@ aclnnStatus first_phase(const char* function, const Signature& signature,
                         std::uint64_t* workspace_size, aclOpExecutor** executor,
                         const MakePlan& make_plan) noexcept {
   return acl::guarded(function, [&] {
-    const FirstPhase phase(function, signature, workspace_size, executor);
+    FirstPhase phase(function, signature, workspace_size, executor);
     try {
       phase.finish(make_plan(phase.layouts()));
     } catch (const Error& error) {

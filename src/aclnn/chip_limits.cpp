@@ -21,6 +21,9 @@ struct Limit {
 // The tensors of aclnnDynamicQuant and its later versions.
 enum Quant : std::uint8_t { kX, kSmooth, kGroups, kY };
 
+// The first tensor of both GRU entries.
+constexpr std::size_t kInput = 0;
+
 bool always(const Layouts& /*tensors*/) { return true; }
 
 std::int64_t groups(const Layouts& t) { return t[kGroups].present() ? t[kGroups].shape[0] : 0; }
@@ -30,7 +33,7 @@ constexpr std::array kLimits{
     Limit{"aclnn", Generation::newest, "a negative stride",
           [](const Layouts& t) {
             const auto is_negative = [](std::int64_t stride) { return stride < 0; };
-            return std::ranges::any_of(t, [&](const Layout& layout) {
+            return std::ranges::any_of(t.all, [&](const Layout& layout) {
               return std::ranges::any_of(layout.strides, is_negative);
             });
           }},
@@ -54,6 +57,16 @@ constexpr std::array kLimits{
           [](const Layouts& t) {
             return groups(t) > std::accumulate(t[kX].shape.begin(), t[kX].shape.end() - 1,
                                                std::int64_t{1}, std::multiplies());
+          }},
+    Limit{"aclnnGRU", Generation::newest, "bf16 data",
+          [](const Layouts& t) { return t[kInput].dtype == DType::bf16; }},
+    Limit{"aclnnGRU", Generation::newest, "packed input, in CANN 9.1",
+          [](const Layouts& t) { return t[kInput].shape.rank() == 2; }},
+    Limit{"aclnnGRUBackward", Generation::newest, "an empty tensor",
+          [](const Layouts& t) {
+            return std::ranges::any_of(t.all, [](const Layout& layout) {
+              return std::ranges::count(layout.shape, 0) > 0;
+            });
           }},
 };
 

@@ -45,6 +45,11 @@ class DTypeSet {
 inline constexpr DTypeSet kFloats{DType::f32, DType::f16, DType::bf16};
 inline constexpr DTypeSet kComplex{DType::c32, DType::c64, DType::c128};
 
+/// For example "params[3]".
+inline std::string member_name(std::string_view list, std::size_t member) {
+  return std::string(list) + '[' + std::to_string(member) + ']';
+}
+
 /// The checks that operators share. Each one passes whatever unknown lengths could still satisfy,
 /// and each message starts with the operator's name.
 class Contract {

@@ -64,27 +64,50 @@ std::string_view describe(Overlap found) {
   return found == Overlap::yes ? "shares memory with" : "is too entangled to be told apart from";
 }
 
+void expect_distinct_elements(const Contract& op, std::string_view name, const Layout& layout) {
+  if (const Overlap found = self_overlap(layout); found != Overlap::no) {
+    op.refuse("{} {} itself, but an output's elements must be distinct ({}, strides {})", name,
+              describe(found), to_string(layout), to_string(layout.strides));
+  }
+}
+
+std::uintptr_t alignment_of(DType dtype) { return std::max(1U, bits(real_dtype(dtype)) / 8U); }
+
+[[noreturn]] void refuse_address(const Contract& op, std::string_view name, const Layout& layout,
+                                 std::uintptr_t address) {
+  if (!layout.present())
+    op.refuse("{} was left out of the plan, so its address must be null", name);
+  if (address == 0)
+    op.refuse(Error::Kind::missing, "{} is {}, but its address is null", name, to_string(layout));
+  op.refuse("{} is {} at {:#x}, but its address must be a multiple of {}", name, to_string(layout),
+            address, alignment_of(layout.dtype));
+}
+
 }  // namespace
 
-Operands::Operand::Operand(const Contract& contract, const Named& tensor)
-    : extent(measure(contract, tensor.name, tensor.layout)),
-      alignment(std::max(1U, bits(real_dtype(tensor.layout.dtype)) / 8U)),
-      name(tensor.name),
-      layout(tensor.layout) {}
+void check_tensor(const Contract& op, std::string_view name, const ConstTensor& tensor,
+                  bool is_output) {
+  if (measure(op, name, tensor).empty()) return;
+  if (is_output) expect_distinct_elements(op, name, tensor);
+  const auto address = reinterpret_cast<std::uintptr_t>(tensor.data);
+  if (address == 0 || address % alignment_of(tensor.dtype) != 0)
+    refuse_address(op, name, tensor, address);
+}
 
-Operands::Operands(Contract contract, std::initializer_list<Named> inputs,
-                   std::initializer_list<Named> outputs, InPlace in_place)
+Operands::Operand::Operand(const Contract& contract, const Named& tensor)
+    : alignment(alignment_of(tensor.layout.dtype)),
+      name(tensor.member < 0 ? std::string(tensor.name) : member_name(tensor.name, tensor.member)),
+      layout(tensor.layout) {
+  extent = measure(contract, name, layout);
+}
+
+Operands::Operands(Contract contract, List inputs, List outputs, InPlace in_place)
     : contract_(contract), input_count_(inputs.size()), in_place_(in_place) {
   operands_.reserve(inputs.size() + outputs.size());
   for (const Named& input : inputs) operands_.emplace_back(contract, input);
   for (const Named& output : outputs) {
-    const auto& [name, layout] = output;
-    operands_.emplace_back(contract, output);
-    if (operands_.back().extent.empty()) continue;
-    if (const Overlap found = self_overlap(layout); found != Overlap::no) {
-      contract.refuse("{} {} itself, but an output's elements must be distinct ({}, strides {})",
-                      name, describe(found), to_string(layout), to_string(layout.strides));
-    }
+    const Operand& added = operands_.emplace_back(contract, output);
+    if (!added.extent.empty()) expect_distinct_elements(contract, added.name, added.layout);
   }
 }
 
@@ -112,10 +135,12 @@ void Operands::check(Plan::Inputs inputs, Plan::Outputs outputs) const {
     const std::size_t number = i++;
     const std::uintptr_t own = address(number);
     if (operand.extent.empty()) {
-      if (own != 0 && !operand.layout.present()) refuse_address(operand, own);
+      if (own != 0 && !operand.layout.present())
+        refuse_address(contract_, operand.name, operand.layout, own);
       continue;
     }
-    if (own == 0 || (own & (operand.alignment - 1)) != 0) refuse_address(operand, own);
+    if (own == 0 || (own & (operand.alignment - 1)) != 0)
+      refuse_address(contract_, operand.name, operand.layout, own);
     for (std::size_t j = 0; number >= input_count_ && j < number; ++j) {
       const Extent other = operands_[j].extent;
       const auto distance = static_cast<Index>(address(j) - own);
@@ -128,15 +153,22 @@ void Operands::check(Plan::Inputs inputs, Plan::Outputs outputs) const {
   }
 }
 
-void Operands::refuse_address(const Operand& operand, std::uintptr_t address) const {
-  if (!operand.layout.present())
-    contract_.refuse("{} was left out of the plan, so its address must be null", operand.name);
-  if (address == 0) {
-    contract_.refuse(Error::Kind::missing, "{} is {}, but its address is null", operand.name,
-                     to_string(operand.layout));
+void Operands::check_workspace(Plan::Inputs inputs, Plan::Outputs outputs,
+                               std::span<std::byte> workspace, std::size_t needed) const {
+  if (workspace.size() < needed || workspace.data() == nullptr) {
+    contract_.refuse("the workspace has {} bytes, but must have at least {}",
+                     workspace.data() == nullptr ? 0 : workspace.size(), needed);
   }
-  contract_.refuse("{} is {} at {:#x}, but its address must be a multiple of {}", operand.name,
-                   to_string(operand.layout), address, operand.alignment);
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    const Operand& operand = operands_[i];
+    const auto distance = static_cast<Index>(
+        reinterpret_cast<std::uintptr_t>(workspace.data()) -
+        reinterpret_cast<std::uintptr_t>(i < input_count_ ? inputs[i] : outputs[i - input_count_]));
+    if (!operand.extent.empty() && distance < operand.extent.end &&
+        distance > operand.extent.begin - static_cast<Index>(needed))
+      contract_.refuse("the workspace shares memory with {}, but must be apart from it",
+                       operand.name);
+  }
 }
 
 [[gnu::noinline]] void Operands::check_apart(const Operand& output, const Operand& other,

@@ -2,6 +2,8 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,14 +21,22 @@ class Operands {
   struct Named {
     std::string_view name;
     const Layout& layout;
+    int member = -1;  ///< Its position, if `name` is a list.
   };
+  using List = std::span<const Named>;
 
   /// Checks the layouts, whose specs have already passed `contract`.
   Operands(Contract contract, std::initializer_list<Named> inputs,
-           std::initializer_list<Named> outputs, InPlace in_place = InPlace::refused);
+           std::initializer_list<Named> outputs, InPlace in_place = InPlace::refused)
+      : Operands(contract, List(inputs), List(outputs), in_place) {}
+  Operands(Contract contract, List inputs, List outputs, InPlace in_place = InPlace::refused);
 
   /// Refuses addresses that are null or misaligned, or that make an output share memory.
   void check(Plan::Inputs inputs, Plan::Outputs outputs) const;
+
+  /// Refuses a workspace that is too short, or lies within the span of a tensor.
+  void check_workspace(Plan::Inputs inputs, Plan::Outputs outputs, std::span<std::byte> workspace,
+                       std::size_t needed) const;
 
   const Contract& contract() const { return contract_; }
   Extent extent(std::size_t operand) const;
@@ -38,11 +48,10 @@ class Operands {
 
     Extent extent;
     std::uintptr_t alignment;
-    std::string_view name;
+    std::string name;
     Layout layout;
   };
 
-  [[noreturn]] void refuse_address(const Operand& operand, std::uintptr_t address) const;
   void check_apart(const Operand& output, const Operand& other, Index distance,
                    bool may_coincide) const;
 
@@ -51,5 +60,9 @@ class Operands {
   std::size_t input_count_;
   InPlace in_place_;
 };
+
+/// The checks of Operands that concern one tensor alone. It allocates nothing unless it refuses.
+void check_tensor(const Contract& op, std::string_view name, const ConstTensor& tensor,
+                  bool is_output);
 
 }  // namespace foothill

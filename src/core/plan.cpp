@@ -10,10 +10,8 @@ void Plan::check(Inputs inputs, Outputs outputs) const { impl_->operands().check
 
 void Plan::run(Inputs inputs, Outputs outputs, std::span<std::byte> workspace) const {
   check(inputs, outputs);
-  if (workspace.size() < workspace_bytes()) {
-    impl_->operands().contract().refuse("the workspace has {} bytes, but must have at least {}",
-                                        workspace.size(), workspace_bytes());
-  }
+  if (const std::size_t needed = workspace_bytes(); needed > 0)
+    impl_->operands().check_workspace(inputs, outputs, workspace, needed);
   if (!impl_->operands().writes_nothing()) impl_->run({inputs, outputs, workspace});
 }
 

@@ -7,8 +7,7 @@
 #define HWY_TARGET_INCLUDE "cpu/convert.cpp"
 #include <hwy/foreach_target.h>
 
-#include "cpu/bytes-inl.h"
-#include "cpu/floats-inl.h"
+#include "cpu/vectors-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace foothill::HWY_NAMESPACE {
@@ -68,7 +67,49 @@ void convert_run(std::byte* destination, const std::byte* source, Index count) {
   }
 }
 
+template <DType To, DType From>
+void convert_rows(cpu::Grid<std::byte> to, cpu::Grid<const std::byte> from, cpu::TileSize size) {
+  for (Index row = 0; row < size.rows; ++row) {
+    std::byte* out = to.data + row * to.row_stride;
+    const std::byte* in = from.data + row * from.row_stride;
+    Index left = size.columns;
+    for (; left >= kLanes; left -= kLanes) {
+      store_narrowed<To>(load_widened<From>(in), out);
+      in += bytes_of(kLanes, From);
+      out += bytes_of(kLanes, To);
+    }
+    if (left > 0) store_first<To>(load_first<From>(in, left), out, left);
+  }
+}
+
+/// Takes the side that is not dense through a buffer.
+HWY_NOINLINE void transfer_strided(const cpu::Matrix<std::byte>& to,
+                                   const cpu::Matrix<const std::byte>& from, cpu::TileSize size) {
+  constexpr Index kSide = 32;
+  alignas(cpu::kLineBytes) std::array<std::byte, kSide * kSide * 4> buffer;
+  const bool gathers = from.column_stride != bytes_of(1, from.dtype);
+  const auto stage = cpu::dense_rows(buffer.data(), kSide * 4, gathers ? from.dtype : to.dtype);
+  for (Index row = 0; row < size.rows; row += kSide) {
+    for (Index column = 0; column < size.columns; column += kSide) {
+      const cpu::TileSize part{HWY_MIN(kSide, size.rows - row),
+                               HWY_MIN(kSide, size.columns - column)};
+      cpu::transfer(stage, from.at(row, column), part);
+      cpu::transfer(to.at(row, column), stage, part);
+    }
+  }
+}
+
 }  // namespace
+
+void convert_tile(const cpu::Matrix<std::byte>& to, const cpu::Matrix<const std::byte>& from,
+                  cpu::TileSize size) {
+  using enum DType;
+  if (to.column_stride != bytes_of(1, to.dtype) || from.column_stride != bytes_of(1, from.dtype))
+    return transfer_strided(to, from, size);
+  if (to.dtype == f32)
+    return (from.dtype == f16 ? convert_rows<f32, f16> : convert_rows<f32, bf16>)(to, from, size);
+  (to.dtype == f16 ? convert_rows<f16, f32> : convert_rows<bf16, f32>)(to, from, size);
+}
 
 void convert(std::byte* destination, DType to, const std::byte* source, DType from, Index count) {
   const auto run = visit_real(to, [from]<DType To>() {
@@ -84,6 +125,18 @@ HWY_AFTER_NAMESPACE();
 namespace foothill {
 
 HWY_EXPORT(convert);
+HWY_EXPORT(convert_tile);
+
+// NOLINTNEXTLINE(misc-no-recursion): each pass through a buffer leaves one side dense.
+void cpu::transfer(const Matrix<std::byte>& destination, const Matrix<const std::byte>& source,
+                   TileSize size) {
+  static constexpr std::array<std::byte, 4> kZero{};
+  if (size.rows <= 0 || size.columns <= 0) return;
+  const Index width = bytes_of(1, destination.dtype);
+  if (source.data == nullptr) return copy_tile(destination, {kZero.data(), 0, 0}, size, width);
+  if (source.dtype == destination.dtype) return copy_tile(destination, source, size, width);
+  HWY_DYNAMIC_DISPATCH(convert_tile)(destination, source, size);
+}
 
 void cpu::convert(std::byte* destination, DType to, const std::byte* source, DType from,
                   Index count) {

@@ -120,6 +120,19 @@ HWY_INLINE Floats widen(const Words& x) {
   }
 }
 
+/// Loads as many elements as fill one vector once they are widened.
+template <DType T>
+HWY_INLINE auto load_widened(const std::byte* source) {
+  if constexpr (bits(T) > 16) {
+    return load_vector(Tag<typename PackOf<T>::Scalar>(), source);
+  } else if constexpr (T == DType::f16) {
+    return widen_f16(load_vector(HalfTag(), source));
+  } else {
+    const auto narrow = load_vector(HalfTag(), source);
+    return as<float>(hn::ShiftLeft<16>(hn::PromoteTo(Tag<std::uint32_t>(), narrow)));
+  }
+}
+
 template <DType T, Order To = Order::memory>
 HWY_INLINE PackOf<T> load_floats(const std::byte* source) {
   if constexpr (To == Order::split) {
@@ -127,14 +140,7 @@ HWY_INLINE PackOf<T> load_floats(const std::byte* source) {
     return widen<T>(load_words(source));
   } else {
     const auto quarter = [source](Index i) FOOTHILL_LAMBDA {
-      if constexpr (bits(T) > 16) {
-        return load_vector(Tag<typename PackOf<T>::Scalar>(), source + i * kVectorBytes);
-      } else if constexpr (T == DType::f16) {
-        return widen_f16(load_vector(HalfTag(), source + i * kVectorBytes / 2));
-      } else {
-        const auto narrow = load_vector(HalfTag(), source + i * kVectorBytes / 2);
-        return as<float>(hn::ShiftLeft<16>(hn::PromoteTo(Tag<std::uint32_t>(), narrow)));
-      }
+      return load_widened<T>(source + i * bytes_of(PackOf<T>::kLength / 4, T));
     };
     return {quarter(0), quarter(1), quarter(2), quarter(3)};
   }

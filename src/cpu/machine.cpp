@@ -42,6 +42,11 @@ void set_streaming_threshold(Index bytes) {
   threshold().store(bytes, std::memory_order_relaxed);
 }
 
+Index own_cache_bytes() {
+  static const Index reported = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return reported > 0 ? reported : kMiB;
+}
+
 Schedule schedule(Index bytes, Index operations) {
   const bool streaming = bytes > streaming_threshold();
   // While it fits the cache, a loop with little arithmetic is faster left to the hardware's

@@ -33,6 +33,9 @@ struct Schedule {
 /// `bytes` are those read and written; `operations` are arithmetic ones, counted per element.
 Schedule schedule(Index bytes, Index operations);
 
+/// The size of the second-level cache, which each core has to itself.
+Index own_cache_bytes();
+
 /// The distance from a byte to one that a walk along rows reads a few kilobytes later.
 inline Index lookahead(Index row_bytes, Index pitch) {
   // The start of a very long row is too small a part of it to matter.
@@ -48,10 +51,16 @@ struct Lookahead {
 
 /// Asks for the line at address + offset, which need not be valid memory.
 /// GCC drops a call that does nothing but prefetch, unless it is inlined first.
+template <int Locality = 3>
 [[gnu::always_inline]] inline void prefetch(const void* address, Index offset) {
   const auto line = reinterpret_cast<std::uintptr_t>(address) + static_cast<std::uintptr_t>(offset);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its allocation.
-  __builtin_prefetch(reinterpret_cast<const void*>(line));
+  __builtin_prefetch(reinterpret_cast<const void*>(line), 0, Locality);
+}
+
+/// The same, but only as far as the second-level cache.
+[[gnu::always_inline]] inline void prefetch_far(const void* address, Index offset) {
+  prefetch<2>(address, offset);
 }
 
 inline Index offset_in_line(const void* address) {

@@ -7,6 +7,8 @@
 #define FOOTHILL_CPU_MATH_INL_H
 #endif
 
+#include <numbers>
+
 #include "cpu/pack-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -48,6 +50,21 @@ HWY_INLINE Floats exp2_bounded(const Floats& x) {
     return as<float>(hn::ShiftLeft<23>(as<std::uint32_t>(v)));
   };
   return polynomial(x - (biased - rounder), exp2_coefficients<Result>()) * each(to_power, biased);
+}
+
+inline constexpr float kLog2OfE = std::numbers::log2e_v<float>;
+
+/// 1 / (1 + 2^x). The clamp keeps the quotient a normal number.
+HWY_INLINE Floats logistic_of_log2(const Floats& x) {
+  const Floats bounded = at_most(at_least(x, Floats(-126)), Floats(120));
+  return Floats(1) / (Floats(1) + exp2_bounded<DType::f32>(bounded));
+}
+
+HWY_INLINE Floats sigmoid(const Floats& x) { return logistic_of_log2(x * Floats(-kLog2OfE)); }
+
+/// Its error is small in absolute terms only.
+HWY_INLINE Floats tanh(const Floats& x) {
+  return subtract_product(Floats(1), Floats(2), logistic_of_log2(x * Floats(2 * kLog2OfE)));
 }
 
 }  // namespace foothill::HWY_NAMESPACE

@@ -10,6 +10,7 @@
 #include <array>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "cpu/machine.h"
 #include "cpu/targets.h"
@@ -43,6 +44,13 @@ HWY_INLINE Vector<Lane> splat(std::type_identity_t<Lane> value) {
 template <class Lane, class V>
 HWY_INLINE Vector<Lane> as(V vector) {
   return hn::BitCast(Tag<Lane>(), vector);
+}
+
+/// Calls `body(0)` to `body(Count - 1)` with no loop, so that arrays of vectors stay in registers.
+template <int Count, class Body>
+HWY_INLINE void unrolled(const Body& body) {
+  [&]<int... I>(std::integer_sequence<int, I...>)
+      FOOTHILL_LAMBDA { (body(I), ...); }(std::make_integer_sequence<int, Count>());
 }
 
 /// A block of elements, which a formula treats as one number.

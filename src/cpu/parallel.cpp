@@ -69,7 +69,8 @@ void detail::run_on_team(Index count, Index tasks, RangeFunction call, const voi
     femode_t own_mode;
     fegetmode(&own_mode);
     fesetmode(&callers_mode);
-    if (part < parts) call(body, count * part / parts, count * (part + 1) / parts);
+    const Range own = share(count, parts, part);
+    if (part < parts) call(body, own.begin, own.end);
     fesetmode(&own_mode);
   }
 }

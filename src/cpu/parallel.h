@@ -4,6 +4,18 @@
 
 namespace foothill::cpu {
 
+struct Range {
+  Index begin = 0;
+  Index end = 0;
+
+  Index size() const { return end - begin; }
+};
+
+/// One of `parts` nearly equal shares of [0, count).
+inline Range share(Index count, Index parts, Index part) {
+  return parts == 1 ? Range{0, count} : Range{count * part / parts, count * (part + 1) / parts};
+}
+
 namespace detail {
 using RangeFunction = void (*)(const void* body, Index begin, Index end);
 void run_on_team(Index count, Index tasks, RangeFunction call, const void* body);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <type_traits>
 
 #include "cpu/line_writer.h"
 
@@ -13,6 +14,11 @@ struct Rows {
   Index pitch = 0;
 
   Byte* operator[](Index row) const { return data + row * pitch; }
+  operator Rows<const Byte>() const
+    requires(!std::is_const_v<Byte>)
+  {
+    return {data, pitch};
+  }
 };
 
 /// Where a kernel writes a tile.

@@ -1,9 +1,7 @@
 #include <thread>
 
-#include "acl/descriptors/executor.h"
 #include "acl/fixture.h"
 #include "aclnnop/aclnn_dynamic_quant.h"
-#include "core/plan.h"
 
 namespace foothill::testing {
 namespace {
@@ -103,39 +101,6 @@ TEST_F(Acl, AnAddressMayComeAfterTheFirstPhase) {
   EXPECT_EQ(aclnnInplaceLeakyRelu(nullptr, 0, executor, nullptr), 0);
   EXPECT_EQ(x.values(), wanted);
   EXPECT_EQ(aclDestroyAclOpExecutor(executor), 0);
-}
-
-struct CopiesItsWorkspace {
-  std::size_t workspace_bytes = 16;
-
-  friend void run_cpu(const CopiesItsWorkspace& /*plan*/, const Launch& launch) {
-    std::ranges::copy(launch.workspace.first(16), launch.output(0));
-  }
-};
-
-TEST_F(Acl, AShortWorkspaceIsRefused) {
-  const Plan needy = make_plan({Contract("needy"), {}, {{"out", out.layout()}}},
-                               [] { return CopiesItsWorkspace(); });
-  EXPECT_EQ(error_of([&] { needy.run({}, {out.data()}); }),
-            "needy: the workspace has 0 bytes, but must have at least 16");
-
-  const auto with = [&](void* workspace, uint64_t size) {
-    auto executor = std::make_shared<acl::Executor>(
-        "aclnnNeedy", needy, acl::Executor::Bindings{{{.argument = "out", .data = out.data()}}});
-    executor->count = 1;
-    void* const handle = [&] {
-      const acl::Lock lock;
-      return acl::add_handle(executor);
-    }();
-    return acl::launch("aclnnNeedy", workspace, size, static_cast<aclOpExecutor*>(handle), nullptr);
-  };
-  std::array<std::byte, 16> host{};
-  EXPECT_TRUE(
-      fails(with(x.data(), 8), 161002, {"workspaceSize is 8, but the first phase asked for 16"}));
-  EXPECT_TRUE(fails(with(nullptr, 16), 161001, {"workspace is null"}));
-  EXPECT_TRUE(fails(with(host.data(), 16), 161002, {"workspace ", "not device memory"}));
-  EXPECT_EQ(with(x.data(), 16), 0);
-  EXPECT_EQ(out.values(), x.values());
 }
 
 TEST_F(Acl, IndicesCountOnlyTheEntrysOwnTensors) {

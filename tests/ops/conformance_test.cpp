@@ -11,15 +11,6 @@ namespace {
 
 constexpr int kViews = static_cast<int>(View::broadcast_columns) + 1;
 
-using Bytes = std::vector<std::vector<std::byte>>;
-
-Bytes snapshot(const Arrays& arrays) {
-  Bytes all;
-  for (const Array& array : arrays)
-    all.emplace_back(array.storage().begin(), array.storage().end());
-  return all;
-}
-
 class Kernels : public ::testing::TestWithParam<std::tuple<std::size_t, std::string_view>> {
  protected:
   void SetUp() override { cpu::set_simd_target(std::get<1>(GetParam())); }
@@ -150,11 +141,11 @@ TEST_P(Contracts, AclnnGivesTheSameResults) {
   }
 }
 
-TEST_P(Contracts, NeedNoWorkspace) {
+TEST_P(Contracts, NeedAWorkspaceOnlyIfTheyDoNotStream) {
   for (const Case& call : op().cases({1 << 14, 1 << 14})) {
     Layouts layouts(call.inputs.begin(), call.inputs.end());
     layouts.insert(layouts.end(), call.outputs.begin(), call.outputs.end());
-    ASSERT_EQ(call.plan(layouts).workspace_bytes(), 0U) << call.label;
+    ASSERT_EQ(call.plan(layouts).workspace_bytes() == 0, op().streams) << call.label;
   }
 }
 
@@ -190,8 +181,9 @@ TEST_P(Contracts, AnOutputMayShareMemoryOnlyInPlace) {
       i < call.inputs.size() ? inputs.push_back(apart[i].data())
                              : outputs.push_back(apart[i].data());
     }
-    const Plan plan = BoundCall(call, apart).plan();
-    plan.run(inputs, outputs);
+    const BoundCall bound(call, apart);
+    const Plan plan = bound.plan();
+    bound.run(plan);
 
     outputs[0] = input.data();
     if (op().works_in_place && input.shape() == output.shape() &&

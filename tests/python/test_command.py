@@ -125,6 +125,17 @@ def test_more_than_cancellation_fails(verify, monkeypatch, dtype, output, error)
     assert verify(asymmetric(dtype))[0] == 1
 
 
+def test_a_list_of_inputs(verify):
+    case = json.loads((EXAMPLES / "gru.json").read_text())
+    status, text = verify(case)
+    assert status == 0 and "params[1]: float32[96, 32]" in text
+    inputs = case["inputs"] | {"grad_output": {"shape": [50, 4, 32]}}
+    status, text = verify(case | {"operator": "gru_backward", "inputs": inputs, "tolerance": {}})
+    assert status == 0 and "out.params[1]: worst element" in text
+    assert "inputs.x must be an object" in verify(case | {"inputs": {"x": [], "params": []}})[1]
+    assert "inputs.params[0] is 3" in verify(case | {"inputs": {"params": [3]}})[1]
+
+
 def test_npy_files_lie_beside_the_case(verify, tmp_path):
     np.save(tmp_path / "x 1.npy", np.array([np.nan, -np.inf, -2], ml_dtypes.bfloat16))
     status, text = verify(START | {"inputs": {"x": {"file": "x 1.npy", "dtype": "bfloat16"}}})

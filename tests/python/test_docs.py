@@ -14,3 +14,8 @@ def test_python_snippets_run(page):
     assert snippets
     for snippet in snippets:
         assert subprocess.run([sys.executable, "-c", snippet], check=False).returncode == 0, snippet
+
+
+def test_the_gru_follows_the_loss_curve_of_nn_gru():
+    example = ROOT / "examples/gru_training.py"
+    assert subprocess.run([sys.executable, example], check=False).returncode == 0

@@ -90,7 +90,7 @@ Array::Array(const TensorSpec& spec, View view, Memory memory) {
   const bool placed = view == View::misaligned || view == View::line_padded;
   bytes_ = placed ? round_up(before + used, kLine) : before + used;
   memory_ = memory == Memory::guarded ? guarded_memory(bytes_) : device_memory(bytes_);
-  std::ranges::fill(storage(), kPoison);
+  poison();
   view_.data = memory_.get() + before + (view == View::reversed && used > 0 ? used - width : 0);
 }
 
@@ -170,6 +170,8 @@ void Array::randomize(Random& random, double special) const {
     std::copy_n(first, std::min(kPeriodBytes, dense_bytes - at), first + at);
   }
 }
+
+void Array::poison() const { std::ranges::fill(storage(), kPoison); }
 
 bool Array::margins_intact() const {
   std::vector<std::byte> rest(storage().begin(), storage().end());

@@ -70,6 +70,8 @@ class Array {
   /// All of the memory, the gaps and margins too.
   std::span<std::byte> storage() const { return {memory_.get(), bytes_}; }
 
+  void poison() const;
+
   /// Whether every byte outside the elements still holds the poison.
   bool margins_intact() const;
 

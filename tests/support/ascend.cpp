@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "acl/descriptors/descriptors.h"
+
 namespace foothill::testing {
 
 void require_success(int status) {
@@ -42,6 +44,20 @@ std::shared_ptr<aclScalar> describe(double scalar) {
 
 std::shared_ptr<aclIntArray> describe(const std::vector<std::int64_t>& values) {
   return {aclCreateIntArray(values.data(), values.size()), aclDestroyIntArray};
+}
+
+std::shared_ptr<aclTensorList> list_of(std::span<aclTensor* const> tensors) {
+  const auto copy = [](const aclTensor* tensor) {
+    const acl::Lock lock;
+    const acl::TensorFields& fields = acl::lookup<acl::TensorDescriptor>(tensor, "tensor");
+    return aclCreateTensor(fields.shape.data(), fields.shape.size(), fields.dtype,
+                           fields.strides.data(), fields.offset, fields.format,
+                           fields.storage_shape.data(), fields.storage_shape.size(), fields.data);
+  };
+  std::vector<const aclTensor*> members;
+  for (const aclTensor* tensor : tensors)
+    members.push_back(tensor == nullptr ? nullptr : copy(tensor));
+  return {aclCreateTensorList(members.data(), members.size()), aclDestroyTensorList};
 }
 
 }  // namespace foothill::testing

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -30,6 +31,9 @@ std::shared_ptr<aclTensor> describe(const Tensor& tensor);
 std::shared_ptr<aclScalar> describe(double scalar);
 std::shared_ptr<aclIntArray> describe(const std::vector<std::int64_t>& values);
 
+/// A list owns its members, so it gets copies of these.
+std::shared_ptr<aclTensorList> list_of(std::span<aclTensor* const> tensors);
+
 using SecondPhase = aclnnStatus (*)(void*, std::uint64_t, aclOpExecutor*, aclrtStream);
 
 /// The two phases of an operator. The first takes the tensors of its plan, in order.
@@ -37,12 +41,14 @@ struct AclnnEntry {
   std::function<aclnnStatus(aclTensor* const*, std::uint64_t*, aclOpExecutor**)> first;
   SecondPhase second = nullptr;
 
-  /// Both phases, on the default stream, for an operator that needs no workspace.
+  /// Both phases, on the default stream.
   aclnnStatus operator()(aclTensor* const* tensors) const {
     std::uint64_t workspace_size = 0;
     aclOpExecutor* executor = nullptr;
     const aclnnStatus status = first(tensors, &workspace_size, &executor);
-    return status != ACLNN_SUCCESS ? status : second(nullptr, 0, executor, nullptr);
+    if (status != ACLNN_SUCCESS) return status;
+    const auto workspace = workspace_size > 0 ? device_memory(workspace_size) : nullptr;
+    return second(workspace.get(), workspace_size, executor, nullptr);
   }
 };
 

@@ -71,4 +71,13 @@ BoundCall::BoundCall(const Case& call, const Arrays& arrays) : call_(call) {
   }
 }
 
+std::span<std::byte> BoundCall::workspace(const Plan& plan) const {
+  const std::size_t bytes = plan.workspace_bytes();
+  if (workspace_.storage().size() < bytes) {
+    workspace_ = Array({DType::u8, {static_cast<Index>(bytes)}});
+    std::ranges::fill(workspace_.storage(), std::byte{0xFF});
+  }
+  return workspace_.storage().last(bytes);
+}
+
 }  // namespace foothill::testing

@@ -67,6 +67,8 @@ struct Operator {
   std::vector<Case> (*cases)(const Shape&);
   std::vector<Refusal> (*refusals)();
   bool works_in_place = false;
+  /// False for one that is bound by arithmetic and not by memory, and may need a workspace.
+  bool streams = true;
 };
 
 const std::vector<Operator>& operators();
@@ -92,9 +94,12 @@ class BoundCall {
   BoundCall(const Case& call, const Arrays& arrays);
 
   Plan plan() const { return call_.plan(layouts_); }
-  void run(const Plan& plan) const { plan.run(inputs_, outputs_); }
+  void run(const Plan& plan) const { plan.run(inputs_, outputs_, workspace(plan)); }
   void run() const { run(plan()); }
   aclnnStatus run_aclnn() const { return call_.aclnn(descriptors_.data()); }
+
+  /// It ends at a guard page, and starts as NaNs.
+  std::span<std::byte> workspace(const Plan& plan) const;
 
  private:
   const Case& call_;
@@ -103,6 +108,7 @@ class BoundCall {
   std::vector<void*> outputs_;
   std::vector<std::shared_ptr<aclTensor>> owned_;
   std::vector<aclTensor*> descriptors_;
+  mutable Array workspace_;
 };
 
 }  // namespace foothill::testing

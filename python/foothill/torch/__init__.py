@@ -8,12 +8,14 @@ from foothill.torch._functional import (
     dynamic_quant,
     gated_gelu,
     geglu,
+    gru,
     leaky_relu,
     space_to_batch,
 )
-from foothill.torch._modules import GeGLU, LeakyReLU
+from foothill.torch._modules import GRU, GeGLU, LeakyReLU
 
 __all__ = [
+    "GRU",
     "GeGLU",
     "LeakyReLU",
     "Quantized",
@@ -23,6 +25,7 @@ __all__ = [
     "dynamic_quant",
     "gated_gelu",
     "geglu",
+    "gru",
     "leaky_relu",
     "space_to_batch",
 ]

@@ -4,14 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
 from foothill._types import Approximate
 from foothill.torch._functional import gated_gelu
-from foothill.torch._modules import LeakyReLU, fits_a_kernel
+from foothill.torch._modules import GRU, KERNEL_DTYPES, LeakyReLU, fits_a_kernel
 
-_GATED_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+_DROP_INS: dict[type, tuple[type[nn.Module], str]] = {
+    nn.LeakyReLU: (LeakyReLU, "leaky_relu"),
+    nn.GRU: (GRU, "gru"),
+}
 
 
 def _gated(gate: Tensor, linear: Tensor, activation: Any) -> Tensor:
@@ -23,7 +25,7 @@ def _gated(gate: Tensor, linear: Tensor, activation: Any) -> Tensor:
             activation._forward_hooks or activation._forward_pre_hooks or activation._backward_hooks
         )
         and fits_a_kernel(gate)
-        and gate.dtype in _GATED_DTYPES
+        and gate.dtype in KERNEL_DTYPES
         and gate.dtype == linear.dtype
         and gate.shape == linear.shape
     ):
@@ -89,9 +91,9 @@ def _replicate(block: Any, forward: Callable[..., Any]) -> Any:
 def _swap(module: nn.Module) -> str | None:
     if "forward" in vars(module):
         return None
-    if type(module) is nn.LeakyReLU:
-        module.__class__ = LeakyReLU
-        return "leaky_relu"
+    if drop_in := _DROP_INS.get(type(module)):
+        module.__class__, op = drop_in
+        return op
     if block := _GATED_BLOCKS.get(_transformers_class(module)):
         activation, forward = block
         if _gelu_form(getattr(module, activation)):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -84,3 +85,73 @@ def batch_to_space(x: Tensor, block_shape: Sequence[int], crops: Sequence[int]) 
         before, after = crops[2 * axis : 2 * axis + 2]
         x = x.narrow(1 + axis, before, x.shape[1 + axis] - before - after)
     return x.contiguous()
+
+
+def _gru_slot(
+    x: Tensor, params: Sequence[Tensor], h: Tensor, counts: Sequence[int], reverse: bool
+) -> tuple[Tensor, Tensor]:
+    w_ih, w_hh, *biases = params
+    steps = functional.linear(x, w_ih, *biases[:1]).split(list(counts))
+    states = []
+    for step in reversed(steps) if reverse else steps:
+        previous = h[: step.shape[0]]
+        a_r, a_z, a_n = step.tensor_split(3, 1)
+        c_r, c_z, c_n = functional.linear(previous, w_hh, *biases[1:]).tensor_split(3, 1)
+        n = torch.tanh(a_n + torch.sigmoid(a_r + c_r) * c_n)
+        states.append(n + torch.sigmoid(a_z + c_z) * (previous - n))
+        h = torch.cat([states[-1], h[step.shape[0] :]])
+    return torch.cat(states[::-1] if reverse else states), h
+
+
+def gru(
+    x: Tensor,
+    params: Sequence[Tensor],
+    hx: Tensor | None,
+    batch_sizes: Tensor | None,
+    num_layers: int,
+    bias: bool,
+    bidirectional: bool,
+    batch_first: bool,
+) -> tuple[Tensor, Tensor]:
+    swapped = batch_first and batch_sizes is None
+    x = x.transpose(0, 1) if swapped else x
+    counts = ([x.shape[1]] * x.shape[0] if batch_sizes is None else batch_sizes.tolist()) or [0]
+    directions, per_slot = 1 + bidirectional, 4 if bias else 2
+    if hx is None:
+        batch = x.shape[1] if batch_sizes is None else counts[0]
+        hx = x.new_zeros(num_layers * directions, batch, params[1].shape[1])
+    rows, finals = x.flatten(0, -2).float(), []
+    for first in range(0, num_layers * directions, directions):
+        outputs = []
+        for slot in range(first, first + directions):
+            own = [param.float() for param in params[slot * per_slot : (slot + 1) * per_slot]]
+            output, final = _gru_slot(rows, own, hx[slot].float(), counts, slot > first)
+            outputs.append(output)
+            finals.append(final)
+        rows = torch.cat(outputs, 1)
+    output = rows.reshape(*x.shape[:-1], rows.shape[1]).to(x.dtype)
+    return (output.transpose(0, 1).contiguous() if swapped else output), torch.stack(finals).to(
+        x.dtype
+    )
+
+
+def gru_backward(
+    grad_output: Tensor,
+    grad_hy: Tensor | None,
+    x: Tensor,
+    params: Sequence[Tensor],
+    hx: Tensor | None,
+    batch_sizes: Tensor | None,
+    _saved: Tensor,
+    *attributes: Any,
+) -> list[Tensor]:
+    *options, wants_grad_x = attributes
+
+    def forward(params: list[Tensor], x: Tensor, hx: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        return gru(x, params, hx, batch_sizes, *options)
+
+    (_, hy), pull_back, *_ = torch.func.vjp(forward, list(params), x, *([] if hx is None else [hx]))
+    grad_params, grad_x, *grad_hx = pull_back(
+        (grad_output, torch.zeros_like(hy) if grad_hy is None else grad_hy)
+    )
+    return [*grad_params, *([grad_x] if wants_grad_x else []), *grad_hx]

@@ -17,7 +17,7 @@ from foothill._types import (
     QuantMode,
     dtype_name,
 )
-from foothill.torch import _ops
+from foothill.torch import _gru_ops, _ops
 from foothill.torch._operator import direct
 
 # Below this many elements, PyTorch's own autograd node saves more than a faster kernel does.
@@ -57,6 +57,15 @@ def _deliver(op: str, result: Tensor, out: Tensor | None) -> Tensor:
         return result
     _check_out(op, "out", result, out)
     return out.copy_(result)
+
+
+def _deliver_all(op: str, results: list[Any], out: Sequence[Tensor | None]) -> list[Any]:
+    given = [(i, tensor) for i, tensor in enumerate(out) if tensor is not None]
+    for i, tensor in given:
+        _check_out(op, f"out[{i}]", results[i], tensor)
+    for i, tensor in given:
+        results[i] = tensor.copy_(results[i])
+    return results
 
 
 def _integers(values: Any) -> list[int]:
@@ -138,13 +147,7 @@ def dynamic_quant(
         return Quantized(values, scale, offset)
     if len(out) not in (2, 3) or (symmetric and len(out) == 3 and out[2] is not None):
         raise ValueError("dynamic_quant: out must be (values, scale), and offset if asymmetric")
-    results = [values, scale, offset]
-    given = [(i, tensor) for i, tensor in enumerate(out) if tensor is not None]
-    for i, tensor in given:
-        _check_out("dynamic_quant", f"out[{i}]", results[i], tensor)
-    for i, tensor in given:
-        results[i] = tensor.copy_(results[i])
-    return Quantized(*results)
+    return Quantized(*_deliver_all("dynamic_quant", [values, scale, offset], out))
 
 
 def dequantize(
@@ -198,3 +201,36 @@ def batch_to_space(
     return _deliver(
         "batch_to_space", _ops.BATCH_TO_SPACE(x, _integers(block_shape), _integers(crops)), out
     )
+
+
+def gru(
+    x: Tensor,
+    params: Sequence[Tensor],
+    hx: Tensor | None = None,
+    batch_sizes: Tensor | None = None,
+    *,
+    num_layers: int = 1,
+    bias: bool = True,
+    bidirectional: bool = False,
+    batch_first: bool = False,
+    out: tuple[Tensor, Tensor] | None = None,
+) -> tuple[Tensor, Tensor]:
+    """Run a GRU over `x[steps, batch, input]`, and return `(output, hy)`.
+
+    `params` are those of an `nn.GRU`, in order. With `batch_sizes`, `x` is a PackedSequence's data.
+    """
+    if torch.is_autocast_enabled("cpu"):
+        params = [param.to(x.dtype) for param in params]
+        hx = None if hx is None else hx.to(x.dtype)
+    arguments = x, params, hx, batch_sizes, num_layers, bias, bidirectional, batch_first
+    if not is_dynamo_compiling():
+        result: tuple[Tensor, Tensor] | None = direct.gru(*arguments, out)
+        if result is not None:
+            return result
+    output, hy = _gru_ops.GRU(*arguments)
+    if out is None:
+        return output, hy
+    if len(out) != 2:
+        raise ValueError("gru: out must be (output, hy)")
+    output, hy = _deliver_all("gru", [output, hy], out)
+    return output, hy

@@ -1,9 +1,14 @@
+from typing import Any
+
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence
 
 from foothill._binding import MAX_RANK, infer
 from foothill._types import Approximate
-from foothill.torch._functional import geglu, leaky_relu
+from foothill.torch._functional import geglu, gru, leaky_relu
+
+KERNEL_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 
 
 def fits_a_kernel(x: object) -> bool:
@@ -50,3 +55,70 @@ class GeGLU(nn.Module):
         return (
             f"dim={self.dim}, approximate={self.approximate!r}, activate_left={self.activate_left}"
         )
+
+
+class GRU(nn.GRU):
+    """A drop-in `torch.nn.GRU`. PyTorch's own serves float64, and other devices."""
+
+    def forward(self, input: Any, hx: Tensor | None = None) -> Any:
+        packed = isinstance(input, PackedSequence)
+        x = input.data if packed else input
+        if not (fits_a_kernel(x) and x.is_cpu and x.dtype in KERNEL_DTYPES):
+            return super().forward(input, hx)
+        if packed:
+            if hx is not None and input.sorted_indices is not None:
+                # Sorting would hide a state with too many samples.
+                self.check_hidden_size(hx, self.get_expected_hidden_size(x, input.batch_sizes))
+                hx = hx.index_select(1, input.sorted_indices)
+            output, hy = self._run(x, hx, input.batch_sizes, False)
+            return input._replace(data=output), self.permute_hidden(hy, input.unsorted_indices)
+        if x.dim() != 2:
+            return self._run(x, hx, None, self.batch_first)
+        if hx is not None and hx.dim() != 2:
+            raise ValueError(
+                f"GRU: hx has shape {list(hx.shape)}, but must be [slots, hidden] "
+                "when the input has no batch"
+            )
+        output, hy = self._run(x.unsqueeze(1), None if hx is None else hx.unsqueeze(1), None, False)
+        return output.squeeze(1), hy.squeeze(1)
+
+    def _run(
+        self, x: Tensor, hx: Tensor | None, batch_sizes: Tensor | None, batch_first: bool
+    ) -> tuple[Tensor, Tensor]:
+        # getattr is slow, but finds a weight that pruning or a parametrisation computes.
+        own: dict[str, Any] = self._parameters
+        params = [
+            own[name] if name in own else getattr(self, name) for name in self._flat_weights_names
+        ]
+        bias, bidirectional = bool(self.bias), bool(self.bidirectional)
+        if not (self.training and self.dropout and self.num_layers > 1):
+            return gru(
+                x,
+                params,
+                hx,
+                batch_sizes,
+                num_layers=self.num_layers,
+                bias=bias,
+                bidirectional=bidirectional,
+                batch_first=bool(batch_first),
+            )
+
+        # Time-major, so that the masks are those that nn.GRU draws from the same seed.
+        x = x.transpose(0, 1) if batch_first else x
+        per_layer, directions, finals = len(params) // self.num_layers, 1 + bidirectional, []
+        if hx is not None and len(hx) != self.num_layers * directions:
+            raise ValueError(
+                f"GRU: hx has shape {list(hx.shape)}, "
+                f"but must have {self.num_layers * directions} slots"
+            )
+        for layer in range(self.num_layers):
+            x, hy = gru(
+                nn.functional.dropout(x, self.dropout) if layer else x,
+                params[layer * per_layer : (layer + 1) * per_layer],
+                None if hx is None else hx[layer * directions : (layer + 1) * directions],
+                batch_sizes,
+                bias=bias,
+                bidirectional=bidirectional,
+            )
+            finals.append(hy)
+        return x.transpose(0, 1) if batch_first else x, torch.cat(finals)

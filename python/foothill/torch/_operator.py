@@ -31,6 +31,8 @@ def _spec(argument: object) -> object:
     if isinstance(argument, Tensor):
         lengths = [length if isinstance(length, int) else -1 for length in argument.shape]
         return dtype_name(argument.dtype), lengths
+    if isinstance(argument, list | tuple):
+        return [_spec(member) for member in argument]
     return argument
 
 
@@ -39,6 +41,12 @@ def empty(model: Tensor, spec: Spec, symbolic: Sequence[Any]) -> Tensor:
     dtype, lengths = spec
     shape = [known if known >= 0 else other for known, other in zip(lengths, symbolic, strict=True)]
     return model.new_empty(shape, dtype=getattr(torch, dtype))
+
+
+def quick_apply(function: type[torch.autograd.Function]) -> Callable[..., Any]:
+    """Function.apply spends microseconds on torch.func, which never comes this way."""
+    apply: Callable[..., Any] = super(torch.autograd.Function, function).apply  # type: ignore[misc]
+    return apply
 
 
 def _transform_is_active() -> bool:
@@ -54,6 +62,7 @@ class Operator:
     backward: takes the output's gradient and the arguments, and gives the tensors' gradients.
         Without it an operator with a composite is differentiated through that, and one without
         gives results that need no gradient.
+    record: in place of `backward`, takes the arguments and gives results that have a history.
     saves_inputs: false if the backward needs only the attributes, and gets None for the tensors.
     promotes: whether autocast brings the first two arguments to one dtype, as `mul` would.
     refuses_gradients: true if it has no composite, and a result without a gradient would be wrong.
@@ -66,6 +75,7 @@ class Operator:
         fake: Callable[..., Any],
         composite: Callable[..., Any] | None = None,
         backward: Callable[..., tuple[Tensor, ...]] | None = None,
+        record: Callable[..., Any] | None = None,
         saves_inputs: bool = True,
         promotes: bool = False,
         refuses_gradients: bool = False,
@@ -80,7 +90,7 @@ class Operator:
         parameters = self.overload._schema.arguments
         self.parameter_names = [parameter.name for parameter in parameters]
         self.float_positions = [i for i, p in enumerate(parameters) if str(p.type) == "float"]
-        self.record = None if backward is None else self._function(backward, saves_inputs)
+        self.record = record if backward is None else self._function(backward, saves_inputs)
 
         _library.impl(name, lambda *arguments: self.kernel(*arguments, None), "CPU")
         _library.impl(name, self._autograd, "Autograd")
@@ -89,7 +99,7 @@ class Operator:
         )
         if composite is not None:
             for key in ("CompositeExplicitAutograd", "FuncTorchBatchedDecomposition"):
-                _library.impl(name, self._checked_composite, key)
+                _library.impl(name, self.checked_composite, key)
         else:
             torch.library.register_vmap(self.overload, self._one_by_one, lib=_library)
         if promotes:
@@ -113,11 +123,18 @@ class Operator:
         return self.overload(*arguments)
 
     def _tensors(self, arguments: Sequence[Any]) -> list[tuple[str, Tensor]]:
-        named = zip(self.parameter_names, arguments, strict=True)
+        named = []
+        for name, argument in zip(self.parameter_names, arguments, strict=True):
+            if isinstance(argument, list | tuple):
+                named += [(f"{name}[{i}]", member) for i, member in enumerate(argument)]
+            else:
+                named.append((name, argument))
         return [(name, argument) for name, argument in named if isinstance(argument, Tensor)]
 
     def _check_devices(self, arguments: Sequence[Any]) -> None:
-        for (other_name, other), (name, tensor) in pairwise(self._tensors(arguments)):
+        # PyTorch keeps batch_sizes on the CPU wherever the data is.
+        placed = [named for named in self._tensors(arguments) if named[0] != "batch_sizes"]
+        for (other_name, other), (name, tensor) in pairwise(placed):
             if tensor.device != other.device:
                 raise ValueError(
                     f"{self.name}: {name} is on device {tensor.device}, "
@@ -137,7 +154,7 @@ class Operator:
         self._check_devices(arguments)
         return self.infer(*map(_spec, arguments), None)
 
-    def _checked_composite(self, *arguments: Any) -> Any:
+    def checked_composite(self, *arguments: Any) -> Any:
         assert self.composite is not None
         self._specs(arguments)
         return self.composite(*arguments)
@@ -152,7 +169,7 @@ class Operator:
         if self.composite is not None:
             needs_grad = torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments)
             if _transform_is_active() or (needs_grad and self.record is None):
-                return self._checked_composite(*arguments)
+                return self.checked_composite(*arguments)
             if needs_grad and self.record is not None:
                 return self.record(*arguments)
         return self._below_autograd(*arguments)
@@ -200,9 +217,5 @@ class Operator:
             return gradients(grad, *saved, *context.attributes) + no_gradients
 
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
-        function: Any = type(
-            self.name.title().replace("_", ""), (torch.autograd.Function,), methods
-        )
-        # Function.apply spends microseconds on torch.func, which never comes this way.
-        apply: Callable[..., Any] = super(torch.autograd.Function, function).apply  # type: ignore[misc]
-        return apply
+        function = type(self.name.title().replace("_", ""), (torch.autograd.Function,), methods)
+        return quick_apply(function)

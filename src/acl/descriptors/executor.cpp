@@ -17,24 +17,20 @@ void* offset_by(void* base, std::int64_t bytes) {
 
 class Addresses {
  public:
-  explicit Addresses(const Executor& executor)
-      : input_count_(executor.input_count), count_(executor.count) {
-    for (std::size_t i = 0; i < count_; ++i) {
-      const Binding& binding = executor.bindings[i];
-      all_[i] = binding.data == nullptr ? nullptr : offset_by(binding.data, binding.offset_bytes);
-    }
+  explicit Addresses(const Executor& executor) : input_count_(executor.input_count) {
+    all_.reserve(executor.bindings.size());
+    for (const Binding& binding : executor.bindings)
+      all_.push_back(binding.data == nullptr ? nullptr
+                                             : offset_by(binding.data, binding.offset_bytes));
   }
 
   void* operator[](std::size_t i) const { return all_[i]; }
   Plan::Inputs inputs() const { return {all_.data(), input_count_}; }
-  Plan::Outputs outputs() const {
-    return std::span(all_).subspan(input_count_, count_ - input_count_);
-  }
+  Plan::Outputs outputs() const { return std::span(all_).subspan(input_count_); }
 
  private:
-  std::array<void*, Executor::kMaxTensors> all_{};
+  std::vector<void*> all_;
   std::size_t input_count_;
-  std::size_t count_;
 };
 
 Executor& executor_of(const aclOpExecutor* handle) {
@@ -45,9 +41,9 @@ Executor& executor_of(const aclOpExecutor* handle) {
 class Memory {
  public:
   Memory(const Executor& executor, const Addresses& addresses, std::span<std::byte> workspace,
-         const Stream& stream) {
-    std::array<Access, Executor::kMaxTensors> accesses;
-    for (std::size_t i = 0; i < executor.count; ++i) {
+         const Stream& stream)
+      : tensors_(executor.bindings.size()) {
+    for (std::size_t i = 0; i < tensors_.size(); ++i) {
       const Binding& binding = executor.bindings[i];
       const Extent extent = executor.plan.extent(i);
       if (extent.empty()) continue;
@@ -55,9 +51,10 @@ class Memory {
         throw Failure(ACLNN_ERR_PARAM_NULLPTR, "the address of {} is null, but is required",
                       binding.argument);
       }
-      accesses[i] = {executor.entry, binding.argument, offset_by(addresses[i], extent.begin),
-                     static_cast<std::size_t>(extent.end - extent.begin)};
-      tensors_[i] = device_allocation(binding.data, accesses[i], ACLNN_ERR_PARAM_INVALID);
+      auto& [access, allocation] = tensors_[i];
+      access = {executor.entry, binding.argument, offset_by(addresses[i], extent.begin),
+                static_cast<std::size_t>(extent.end - extent.begin)};
+      allocation = device_allocation(binding.data, access, ACLNN_ERR_PARAM_INVALID);
     }
     if (const std::size_t needed = executor.plan.workspace_bytes(); needed > 0) {
       if (workspace.size() < needed) {
@@ -71,13 +68,13 @@ class Memory {
                                      ACLNN_ERR_PARAM_INVALID);
     }
     ++stream.timeline()->launched;
-    for (std::size_t i = executor.input_count; i < executor.count; ++i) {
-      if (tensors_[i]) tensors_[i]->note_write(accesses[i], stream);
+    for (const auto& [access, allocation] : std::span(tensors_).subspan(executor.input_count)) {
+      if (allocation) allocation->note_write(access, stream);
     }
   }
 
  private:
-  std::array<std::shared_ptr<Allocation>, Executor::kMaxTensors> tensors_;
+  std::vector<std::pair<Access, std::shared_ptr<Allocation>>> tensors_;
   std::shared_ptr<Allocation> workspace_;
 };
 
@@ -88,7 +85,7 @@ void rebind(aclOpExecutor* handle, Among among, std::size_t index, const aclTens
   const Lock lock;
   Executor& executor = executor_of(handle);
   auto& fields = descriptor<TensorDescriptor>(tensor, "tensor", ACLNN_ERR_INNER_NULLPTR);
-  const auto all = std::span(executor.bindings).first(executor.count);
+  const auto all = std::span(executor.bindings);
   const auto inputs = all.first(executor.input_count);
   const auto side =
       among == Among::all ? all : (among == Among::inputs ? inputs : all.subspan(inputs.size()));
@@ -136,7 +133,12 @@ void rebind_member(aclOpExecutor* handle, std::size_t member, const aclTensorLis
                   "tensors[{}] is not a tensor that the first phase of {} was given", member,
                   executor.entry);
   }
-  rebind(handle, Among::all, 0, members[member], address);
+  // One descriptor may stand at several places of a list.
+  const auto first = std::ranges::find(executor.bindings, list, &Binding::list);
+  const auto before = std::count_if(executor.bindings.begin(), first, [](const Binding& binding) {
+    return !binding.argument.empty();
+  });
+  rebind(handle, Among::all, static_cast<std::size_t>(before) + member, members[member], address);
 }
 
 }  // namespace
@@ -146,7 +148,7 @@ const HandleType Executor::kType{"aclOpExecutor", ACLNN_ERR_PARAM_INVALID,
                                  "aclSetAclOpExecutorRepeatable was called"};
 
 void Executor::check_addresses() const {
-  for (std::size_t i = 0; i < count; ++i) {
+  for (std::size_t i = 0; i < bindings.size(); ++i) {
     if (bindings[i].data == nullptr && !plan.extent(i).empty()) return;
   }
   const Addresses addresses(*this);

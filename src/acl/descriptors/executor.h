@@ -1,10 +1,11 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "acl/descriptors/descriptors.h"
 #include "foothill/plan.h"
@@ -17,6 +18,7 @@ struct Binding {
       argument;  ///< Empty for a tensor of the plan that the entry has no parameter for.
   /// Null if the tensor was left out. It is only compared, so the program may destroy it.
   const aclTensor* descriptor = nullptr;
+  const aclTensorList* list = nullptr;  ///< That it is a member of. It too is only compared.
   void* data = nullptr;
   std::int64_t offset_bytes = 0;
 };
@@ -24,21 +26,18 @@ struct Binding {
 /// A plan and its addresses.
 struct FOOTHILL_API Executor : Object {
   static const HandleType kType;
-  static constexpr std::size_t kMaxTensors = 8;
 
-  using Bindings = std::array<Binding, kMaxTensors>;
-
-  Executor(std::string_view entry_name, const Plan& made, const Bindings& tensors)
-      : entry(entry_name), plan(made), bindings(tensors) {}
+  Executor(std::string_view entry_name, const Plan& made, std::vector<Binding> tensors,
+           std::size_t inputs)
+      : entry(entry_name), plan(made), bindings(std::move(tensors)), input_count(inputs) {}
 
   /// Throws if the plan would refuse the addresses. One that is still null puts off the check.
   void check_addresses() const;
 
   std::string_view entry;  ///< The name of the second phase that may launch it.
   Plan plan;
-  Bindings bindings;  ///< The plan's inputs, then its outputs.
-  std::size_t input_count = 0;
-  std::size_t count = 0;
+  std::vector<Binding> bindings;  ///< The plan's inputs, then its outputs.
+  std::size_t input_count;
   bool repeatable = false;
 };
 

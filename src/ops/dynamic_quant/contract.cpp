@@ -121,7 +121,7 @@ DynamicQuantPlan plan_loops(const Layout& x, const Layout& smooth_scales, const 
                    broadcast_stride(smooth_scales, 1, 2)};
   }
   if (group_index.present())
-    plan.groups = {group_index.dtype, group_index.shape[0], broadcast_stride(group_index, 0, 1)};
+    plan.groups = {{group_index.dtype, group_index.shape[0], broadcast_stride(group_index, 0, 1)}};
 
   constexpr Index kOperationsPerElement = 8;
   const Index elements = element_count(x.shape);

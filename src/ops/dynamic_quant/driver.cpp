@@ -176,7 +176,7 @@ class Passes {
         const Index flat_row = region.plane * plan_.plane.rows + row;
         group = plan_.groups.group_of(launch_.input(2), flat_row);
         tile.size.rows =
-            std::min(tile.size.rows, plan_.groups.end_of(launch_.input(2), group) - flat_row);
+            std::min(tile.size.rows, plan_.groups.at(launch_.input(2), group) - flat_row);
       }
       for (Index column = region.column; column < end_column; column += tile.size.columns) {
         tile.size.columns = std::min(tile_.columns, end_column - column);

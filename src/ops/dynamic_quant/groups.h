@@ -1,28 +1,18 @@
 #pragma once
 
-#include <cstring>
-
 #include "core/contract.h"
+#include "core/integers.h"
 
 namespace foothill {
 
 /// Reads `group_index`: the row at which each group ends.
-struct Groups {
-  DType dtype = DType::none;
-  Index count = 0;
-  Index stride = 0;
-
-  Index end_of(const std::byte* data, Index group) const {
-    const std::byte* const entry = data + bytes_of(group * stride, dtype);
-    return dtype == DType::i32 ? read<std::int32_t>(entry) : read<std::int64_t>(entry);
-  }
-
+struct Groups : Integers {
   /// The entries must have passed check().
   Index group_of(const std::byte* data, Index row) const {
     Index first = 0;
     for (Index last = count - 1; first < last;) {
       const Index middle = first + (last - first) / 2;
-      if (end_of(data, middle) <= row) {
+      if (at(data, middle) <= row) {
         first = middle + 1;
       } else {
         last = middle;
@@ -34,7 +24,7 @@ struct Groups {
   void check(const Contract& op, const std::byte* data, Index rows) const {
     Index previous = 0;
     for (Index group = 0; group < count; ++group) {
-      const Index end = end_of(data, group);
+      const Index end = at(data, group);
       const Index least = group == count - 1 ? rows : previous;
       if (end < least || end > rows) {
         op.refuse(
@@ -45,14 +35,6 @@ struct Groups {
       }
       previous = end;
     }
-  }
-
- private:
-  template <class Integer>
-  static Index read(const std::byte* entry) {
-    Integer value = 0;
-    std::memcpy(&value, entry, sizeof value);
-    return value;
   }
 };
 

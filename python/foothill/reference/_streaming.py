@@ -1,4 +1,4 @@
-"""Each operator in plain NumPy and float64, sharing no code with the kernels."""
+"""The operators that stream: activations, quantisation and blocks."""
 
 import math
 from collections.abc import Sequence

@@ -1,0 +1,199 @@
+"""The GRU's rows, raced as modules. Their floor is arithmetic."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import onnx
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
+
+import foothill.torch as ft
+from race import timing
+from race.contestants import FOOTHILL, Call, graph_runtimes
+from race.report import Result
+from race.rows import DTYPES, redrawing
+
+SMALL_BATCH = 16
+
+
+@dataclass(frozen=True)
+class Row:
+    steps: int
+    batch: int
+    input: int
+    hidden: int
+    layers: int = 1
+    bidirectional: bool = False
+    packed: bool = False
+    dtype: str = "f32"
+    train: bool = False
+
+    @property
+    def name(self) -> str:
+        words = ["gru", self.dtype, f"{self.steps}x{self.batch}x{self.input}x{self.hidden}"]
+        words += [f"{self.layers}layers"] * (self.layers > 1)
+        words += ["bidirectional"] * self.bidirectional + ["packed"] * self.packed
+        return "/".join([*words, "train" if self.train else "forward"])
+
+    @property
+    def family(self) -> str:
+        return (
+            "gru_training"
+            if self.train
+            else "gru"
+            if self.batch <= SMALL_BATCH
+            else "gru_large_batch"
+        )
+
+    def module(self, kind: type[nn.GRU]) -> nn.GRU:
+        torch.manual_seed(0)
+        return (
+            kind(self.input, self.hidden, self.layers, bidirectional=self.bidirectional)
+            .to(DTYPES[self.dtype])
+            .requires_grad_(self.train)
+        )
+
+
+_MODELS = (
+    # One frame
+    Row(1, 1, 64, 64),
+    Row(1, 1, 256, 256, 2),
+    Row(1, 4, 512, 512),
+    # Models of amplifiers, and of sensors
+    Row(1000, 1, 1, 8),
+    Row(1000, 1, 1, 32),
+    Row(100, 16, 9, 32),
+    Row(100, 8, 64, 64, 2),
+    Row(100, 1, 114, 96),  # RNNoise
+    Row(100, 1, 256, 256, 2),  # DeepFilterNet
+    Row(275, 1, 512, 512),  # WaveRNN
+    Row(30, 1, 1024, 1024),
+    Row(12, 4, 256, 256),  # g2p_en
+    Row(200, 2, 128, 128, 1, True),  # Tacotron
+    Row(26, 16, 512, 256, 2, True),  # CRNN
+    Row(40, 16, 300, 150, 1, True, True),
+    Row(20, 16, 1024, 1024),
+    # Large batches
+    Row(100, 128, 16, 16),
+    Row(100, 64, 128, 128),
+    Row(50, 128, 256, 256),
+    Row(50, 64, 300, 200, 1, True, True),
+    Row(35, 32, 650, 650, 2),  # Penn Treebank
+    Row(10, 128, 1024, 1024),
+)
+
+
+def all_rows(seed: int | None) -> Iterator[Row]:
+    n = redrawing(seed)
+    for usual in _MODELS:
+        batch = (
+            min(n(usual.batch), SMALL_BATCH)
+            if usual.batch <= SMALL_BATCH
+            else max(n(usual.batch), SMALL_BATCH + 1)
+        )
+        row = replace(
+            usual, steps=n(usual.steps), batch=batch, input=n(usual.input), hidden=n(usual.hidden)
+        )
+        yield row
+        yield replace(row, train=True)
+        if usual.hidden in (96, 256) and usual.layers == 1:
+            yield from (replace(row, dtype=dtype) for dtype in ("f16", "bf16"))
+
+
+def _onnx_model(row: Row, module: nn.GRU, lengths: Tensor) -> bytes:
+    """In float32, which is the only dtype that either runtime has on every CPU."""
+    directions = 1 + row.bidirectional
+    constants = {"merged": torch.tensor([0, 0, -1]), "lengths": lengths.int()}
+    lines, x = [], "x0"
+    for layer in range(row.layers):
+        slots: list[Any] = module.all_weights[layer * directions : (layer + 1) * directions]
+        # ONNX's gates are z, r, n.
+        w, r, *biases = (
+            torch.stack(
+                [param.unflatten(0, (3, -1))[[1, 0, 2]].flatten(0, 1).float() for param in each]
+            )
+            for each in zip(*slots, strict=True)
+        )
+        constants |= {f"w{layer}": w, f"r{layer}": r, f"b{layer}": torch.cat(biases, 1)}
+        direction = "bidirectional" if row.bidirectional else "forward"
+        lines.append(
+            f"h{layer}, y{layer + 1} = GRU <hidden_size = {row.hidden}, "
+            f' linear_before_reset = 1, direction = "{direction}">'
+            f" ({x}, w{layer}, r{layer}, b{layer}{', lengths' * row.packed})"
+        )
+        x = "y0" if layer == row.layers - 1 else f"x{layer + 1}"
+        if row.bidirectional:
+            lines += [
+                f"t{layer} = Transpose <perm = [0, 2, 1, 3]> (h{layer})",
+                f"{x} = Reshape(t{layer}, merged)",
+            ]
+        else:
+            constants["one"] = torch.tensor([1])
+            lines.append(f"{x} = Squeeze(h{layer}, one)")
+    results = ", ".join(f"y{i}" for i in range(row.layers + 1))
+    body = "\n".join(lines)
+    model = onnx.parser.parse_model(
+        '<ir_version: 10, opset_import: ["" : 20]>'
+        f" row (float{[row.steps, row.batch, row.input]} x0) => ({results}) {{ {body} }}"
+    )
+    model.graph.initializer.extend(
+        onnx.numpy_helper.from_array(value.numpy(), name) for name, value in constants.items()
+    )
+    serialized: bytes = onnx.shape_inference.infer_shapes(model).SerializeToString()
+    return serialized
+
+
+def _through_torch(module: nn.GRU, x: Tensor | PackedSequence, grad: Tensor | None) -> Call:
+    if grad is None:
+        return lambda: module(x)
+    wanted = [x.data if isinstance(x, PackedSequence) else x, *module.parameters()]
+    if isinstance(x, PackedSequence):
+        return lambda: torch.autograd.grad(module(x)[0].data, wanted, grad)
+    return lambda: torch.autograd.grad(module(x)[0], wanted, grad)
+
+
+def _check(row: Row, calls: dict[str, Call], lengths: Tensor) -> None:
+    def results(name: str) -> list[Tensor]:
+        if row.train:
+            return list(calls[name]())
+        output = calls[name]()[0]
+        if isinstance(output, PackedSequence):
+            return [output.data]
+        output = torch.as_tensor(output)
+        return [pack_padded_sequence(output, lengths).data if row.packed else output]
+
+    wanted = results("eager")
+    tolerance = max(4 * torch.finfo(wanted[0].dtype).eps, 1e-4)
+    for name in calls:
+        for got, want in zip(results(name), wanted, strict=True):
+            if not (got.float() - want).abs().max() <= tolerance * max(1, want.abs().max()):
+                raise AssertionError(f"{name} is wrong on {row.name}")
+
+
+def race(row: Row) -> Result:
+    ours, theirs = row.module(ft.GRU), row.module(nn.GRU)
+    padded = torch.randn(row.steps, row.batch, row.input).to(DTYPES[row.dtype])
+    lengths = torch.linspace(
+        row.steps, max(row.steps // 3, 1) if row.packed else row.steps, row.batch
+    ).long()
+    x = pack_padded_sequence(padded, lengths) if row.packed else padded
+    data = (x.data if isinstance(x, PackedSequence) else x).requires_grad_(row.train)
+    output = torch.randn(*data.shape[:-1], (1 + row.bidirectional) * row.hidden).to(data.dtype)
+
+    grad = output if row.train else None
+    calls = {FOOTHILL: _through_torch(ours, x, grad), "eager": _through_torch(theirs, x, grad)}
+    if not row.train:
+        calls |= graph_runtimes(_onnx_model(row, theirs, lengths), [padded.float()], row.dtype)
+    _check(row, calls, lengths)
+
+    weights = sum(param.numel() for param in ours.parameters() if param.dim() == 2)
+    passes = 3 if row.train else 1
+    return Result(
+        row.name,
+        row.family,
+        passes * (weights + data.numel() + output.numel()) * data.element_size(),
+        passes * 2 * weights * int(lengths.sum()) / timing.fma_peak(),
+        timing.median_seconds(calls),
+    )

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "ops/gru/cell.h"
+#include "ops/gru/split.h"
+
+namespace foothill::rnn {
+
+struct ForwardPlan : Problem {
+  static constexpr Index kOutput = 0;
+  static constexpr Index kHy = 1;
+  static constexpr Index kSaved = 2;
+
+  ForwardPlan() = default;
+  explicit ForwardPlan(Problem problem);
+
+  bool saves() const { return std::ssize(outputs) > kSaved; }
+
+  std::vector<CellForm> forms;  ///< By slot.
+  GateKernels kernels{};
+  Split split;
+  Index preparing_tasks = 0;
+
+  // Places in the workspace.
+  Index prepared = 0;
+  Index prepared_bytes = 0;  ///< Of each direction.
+  std::array<Index, 2> activations{};
+  Stack activation_stack;
+  Index teams = 0;
+  Index team_bytes = 0;
+
+  // Places in a team's memory.
+  StateLayout state;
+  Index gates = 0;
+  Index gates_pitch = 0;
+  Index staged_input = 0;  ///< Each part has its own copy of a chunk's input.
+  Index input_pitch = 0;
+
+  std::size_t workspace_bytes = 0;
+};
+
+void run_cpu(const ForwardPlan& plan, const Launch& launch);
+
+}  // namespace foothill::rnn
