@@ -70,7 +70,11 @@ class Tensor {
 
   operator aclTensor*() const { return descriptor_; }
   /// For a list, which will destroy the descriptor.
-  const aclTensor* release() { return std::exchange(descriptor_, nullptr); }
+  const aclTensor* release() {
+    const aclTensor* const descriptor = descriptor_;
+    descriptor_ = nullptr;
+    return descriptor;
+  }
   size_t bytes() const { return count_ * sizeof(T); }
 
   std::vector<T> to_host() const {

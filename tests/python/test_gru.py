@@ -298,7 +298,7 @@ def test_numpy_refusals():
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             foothill.gru(x, params, None, sizes, bias=False)
-    with pytest.raises(TypeError, match=r"params has type numpy\.ndarray, but must be a list"):
+    with pytest.raises(TypeError, match=r"params has type ndarray, but must be a list"):
         foothill.gru(x[None], x)
     with pytest.raises(TypeError, match=r"params\[1\] is left out"):
         foothill.gru(x[None], [params[0], None], bias=False)
