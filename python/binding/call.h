@@ -18,17 +18,23 @@ class Call {
   Argument argument(std::string_view name) const { return {op_, name}; }
 
   const Array& input(std::string_view name, nb::handle object) {
+    return input(argument(name), object);
+  }
+
+  const Array& input(const Argument& named, nb::handle object) {
     ++input_count_;
     Array& array = add();
-    if (!object.is_none()) front_.view(object, argument(name), Use::read, array);
+    if (!object.is_none()) front_.view(object, named, Use::read, array);
     return array;
   }
 
   /// A list or tuple of arrays.
   std::vector<Layout> inputs(std::string_view name, nb::handle objects) {
+    const nb::tuple members = argument(name).members(objects);
     std::vector<Layout> layouts;
-    for (const nb::handle object : argument(name).members(objects))
-      layouts.push_back(input(fmt::format("{}[{}]", name, layouts.size()), object).view);
+    layouts.reserve(members.size());
+    for (const nb::handle object : members)
+      layouts.push_back(input({op_, name, std::ssize(layouts)}, object).view);
     return layouts;
   }
 

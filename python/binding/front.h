@@ -54,13 +54,15 @@ inline const char* name_of(DType dtype) {
 struct Argument {
   std::string_view op;
   std::string_view name;
+  std::ptrdiff_t member = -1;  ///< Its position, if `name` is a list.
 
   /// Kind::value becomes a ValueError, and the others a TypeError.
   template <class... Args>
   [[noreturn]] void refuse(Error::Kind kind, fmt::format_string<Args...> format,
                            Args&&... args) const {
-    throw Error(kind, fmt::format("{}: {} {}", op, name,
-                                  fmt::vformat(format, fmt::make_format_args(args...))));
+    throw Error(kind,
+                fmt::format("{}: {}{} {}", op, name, member < 0 ? "" : fmt::format("[{}]", member),
+                            fmt::vformat(format, fmt::make_format_args(args...))));
   }
 
   [[noreturn]] void refuse_dtype(nb::handle dtype) const {

@@ -113,7 +113,7 @@ void construct_stream(GruStream* stream, handle params, handle batch, handle num
   Call call(numpy_front(), kStream);
   std::vector<ConstTensor> views;
   for (const handle param : call.argument("params").members(params))
-    views.emplace_back(call.input(fmt::format("params[{}]", views.size()), param).view);
+    views.emplace_back(call.input({kStream, "params", std::ssize(views)}, param).view);
   new (stream) GruStream(views, parse<std::int64_t>(batch, {kStream, "batch"}, "an integer"),
                          parse_options(kStream, num_layers, bias, Py_False, Py_False));
 }

@@ -48,7 +48,7 @@ class TorchFront final : public Front {
   void view(nb::handle object, const Argument& argument, Use use, Array& array) const override {
     if (!is_tensor(object)) argument.refuse_type(object, "a torch.Tensor");
     array.object = nb::borrow(object);
-    library_.describe(object, argument, use, array.view);
+    const bool is_plain = library_.describe(object, argument, use, array.view);
     if (use == Use::write) {
       if (is_true(PyObject_CallMethodNoArgs(object.ptr(), is_inference_.ptr())) &&
           !nb::cast<bool>(torch_.attr("is_inference_mode_enabled")()))
@@ -57,13 +57,10 @@ class TorchFront final : public Front {
     } else if (array.view.data == nullptr && nb::cast<bool>(object.attr("_is_zerotensor")())) {
       // Autograd gives a gradient that it knows to be zero no memory.
       array.object = torch_.attr("zeros_like")(object);
-      return library_.describe(array.object, argument, use, array.view);
-    }
-    // PyTorch may only have noted that the values are negated or conjugated.
-    const bool is_complex = array.view.dtype >= DType::c32;
-    if (!is_true(PyObject_CallMethodNoArgs(object.ptr(), is_neg_.ptr())) &&
-        !(is_complex && nb::cast<bool>(object.attr("is_conj")())))
+      library_.describe(array.object, argument, use, array.view);
       return;
+    }
+    if (is_plain) return;
     if (use == Use::write)
       argument.refuse(Error::Kind::value,
                       "is a negated or conjugated view, but must be a plain one");
@@ -157,7 +154,6 @@ class TorchFront final : public Front {
   nb::handle is_cpu_ = interned("is_cpu");
   nb::handle dtype_ = interned("dtype");
   nb::handle is_inference_ = interned("is_inference");
-  nb::handle is_neg_ = interned("is_neg");
   nb::handle requires_grad_ = interned("requires_grad");
   nb::handle torch_function_ = interned("__torch_function__");
 };

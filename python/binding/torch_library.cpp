@@ -25,7 +25,7 @@ TorchLibrary::TorchLibrary(const std::string& path) {
     void* const address = library == nullptr ? nullptr : dlsym(library, name.c_str());
     if (address == nullptr)
       throw nb::import_error(
-          fmt::format("foothill.torch needs PyTorch 2.14 or newer: {} has no {}", path, name)
+          fmt::format("foothill.torch needs PyTorch 2.16 or newer: {} has no {}", path, name)
               .c_str());
     return Symbol{address};
   };
@@ -39,6 +39,8 @@ TorchLibrary::TorchLibrary(const std::string& path) {
   num_threads_ = find("torch_get_num_threads");
   grad_enabled_ = find("aoti_torch_grad_mode_is_enabled");
   has_storage_ = find("torch_has_storage");
+  is_neg_ = find("torch_is_neg");
+  is_conj_ = find("torch_is_conj");
   device_type_ = find("aoti_torch_get_device_type");
   dtype_ = find("aoti_torch_get_dtype");
   rank_ = find("aoti_torch_get_dim");
@@ -63,7 +65,7 @@ bool TorchLibrary::has_storage(nb::handle tensor) const {
   return has_storage_(open(tensor).get(), &result) == 0 && result;
 }
 
-void TorchLibrary::describe(nb::handle tensor, const Argument& argument, Use use,
+bool TorchLibrary::describe(nb::handle tensor, const Argument& argument, Use use,
                             Tensor& view) const {
   const Owner owner = open(tensor);
   const auto get = [&]<class Result>(Getter<Result> getter) {
@@ -95,6 +97,7 @@ void TorchLibrary::describe(nb::handle tensor, const Argument& argument, Use use
   // PyTorch adds a view's offset even to a null address.
   if (reinterpret_cast<std::intptr_t>(view.data) == get(storage_offset_) * (bits(view.dtype) / 8))
     view.data = nullptr;
+  return !get(is_neg_) && !get(is_conj_);
 }
 
 nb::object TorchLibrary::allocate(Tensor& view) const {

@@ -18,7 +18,8 @@ class TorchLibrary {
   bool has_storage(nb::handle tensor) const;
 
   /// Points `view` at a strided CPU tensor, or at null if its storage has no memory.
-  void describe(nb::handle tensor, const Argument& argument, Use use, Tensor& view) const;
+  /// False if PyTorch has noted that the values there are to be negated or conjugated.
+  bool describe(nb::handle tensor, const Argument& argument, Use use, Tensor& view) const;
 
   /// Allocates a tensor with the layout of `view`, and points `view` at it.
   nb::object allocate(Tensor& view) const;
@@ -45,6 +46,8 @@ class TorchLibrary {
   Status (*num_threads_)(std::uint32_t*);
   bool (*grad_enabled_)();
   Getter<bool> has_storage_;
+  Getter<bool> is_neg_;
+  Getter<bool> is_conj_;
   Getter<std::int32_t> device_type_;
   Getter<std::int32_t> dtype_;
   Getter<std::int64_t> rank_;

@@ -47,7 +47,11 @@ inline constexpr DTypeSet kComplex{DType::c32, DType::c64, DType::c128};
 
 /// For example "params[3]".
 inline std::string member_name(std::string_view list, std::size_t member) {
-  return std::string(list) + '[' + std::to_string(member) + ']';
+  std::string name(list);
+  name += '[';
+  name += std::to_string(member);
+  name += ']';
+  return name;
 }
 
 /// The checks that operators share. Each one passes whatever unknown lengths could still satisfy,

@@ -61,15 +61,28 @@ void fill_rows(Destination to, Source source, TileSize size) {
   }
 }
 
-/// Transposes a square whose sides are 16 bytes. Each round of interleaving moves one bit of an
-/// element's row number into its column number.
-template <class Lane>
-HWY_INLINE void transpose_square(Destination to, Source source) {
-  const hn::Full128<Lane> tag;
-  constexpr int kSide = 16 / sizeof(Lane);
-  hn::Vec<decltype(tag)> rows[kSide];
-  hn::Vec<decltype(tag)> next[kSide];
-  for (int i = 0; i < kSide; ++i) rows[i] = load_vector(tag, from(source, 0, i).data);
+/// Fills each 16 bytes of a vector from a place of its own.
+template <class D>
+HWY_INLINE hn::Vec<D> load_groups(D tag, const std::byte* first, Index stride) {
+  constexpr Index kGroups = sizeof(hn::Vec<D>) / 16;
+  if constexpr (kGroups == 1) {
+    return load_vector(tag, first);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(tag, load_groups(half, first + kGroups / 2 * stride, stride),
+                       load_groups(half, first, stride));
+  }
+}
+
+/// Transposes squares whose sides are 16 bytes, as many side by side as fill a vector. Each round
+/// of interleaving moves one bit of an element's row number into its column number.
+template <class D>
+HWY_INLINE void transpose_squares(D tag, Destination to, Source source) {
+  constexpr int kSide = 16 / sizeof(hn::TFromD<D>);
+  hn::Vec<D> rows[kSide];
+  hn::Vec<D> next[kSide];
+  for (int i = 0; i < kSide; ++i)
+    rows[i] = load_groups(tag, from(source, 0, i).data, kSide * source.column_stride);
   for (int moved = 1; moved < kSide; moved *= 2) {
     for (Index i = 0; i < kSide / 2; ++i) {
       next[2 * i] = hn::InterleaveLower(tag, rows[i], rows[i + kSide / 2]);
@@ -80,16 +93,20 @@ HWY_INLINE void transpose_square(Destination to, Source source) {
   for (int i = 0; i < kSide; ++i) store_vector(rows[i], from(to, i, 0).data);
 }
 
-/// The destination is dense along its rows, and the source down its columns.
-template <class Lane>
+/// The destination is dense along its rows, and the source down its columns. It reads at most 16
+/// columns at once, since their lines may all fall in one set of the cache.
+template <class Lane, Index Columns = HWY_MIN(16, kVectorBytes / sizeof(Lane))>
 void transpose(Destination to, Source source, TileSize size) {
   constexpr Index kSide = 16 / sizeof(Lane);
-  // The last square of each direction steps back to end at the edge.
-  for (Index column = 0; column < size.columns; column += kSide) {
+  if constexpr (Columns > kSide) {
+    if (size.columns < Columns) return transpose<Lane, Columns / 2>(to, source, size);
+  }
+  // The last tile of each direction steps back to end at the edge.
+  for (Index column = 0; column < size.columns; column += Columns) {
     for (Index row = 0; row < size.rows; row += kSide) {
       const Index r = HWY_MIN(row, size.rows - kSide);
-      const Index c = HWY_MIN(column, size.columns - kSide);
-      transpose_square<Lane>(from(to, r, c), from(source, r, c));
+      const Index c = HWY_MIN(column, size.columns - Columns);
+      transpose_squares(hn::CappedTag<Lane, Columns>(), from(to, r, c), from(source, r, c));
     }
   }
 }

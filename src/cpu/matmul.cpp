@@ -162,14 +162,20 @@ void Factor::multiply_dot(const Product& product, Range rows, Range panels) cons
   MicroTile tile{};
   tile.right_pitch = pitch_;
   tile.depth = depth_;
+  tile.right_step = bytes_of(kernels_->lanes, dtype_);
   // Few enough columns to stay in the first-level cache from one tile of rows to the next.
   const Index at_once = rows.size() <= kernels_->dot_rows ? own.size() : 4;
   for (Index group = 0; group < columns_.groups; ++group) {
     for (Index column = own.begin; column < own.end; column += at_once) {
-      tile.right = tile.ahead = product.right + (group * columns_.width + column) * pitch_;
+      tile.right = product.right + (group * columns_.width + column) * pitch_;
       tile.columns = std::min(at_once, own.end - column);
       const Index place = group * group_bytes_ + bytes_of(column, DType::f32);
+      Index fetched = 0;
       for_each_row_tile(rows, kernels_->dot_rows, [&](Index row, Index height) {
+        // The first few tiles each fetch one of the next columns.
+        tile.ahead = 4 + fetched < columns_.width - column ? tile.right + (4 + fetched) * pitch_
+                                                           : tile.right;
+        fetched = std::min<Index>(fetched + 1, 3);
         tile.left = {product.left.data + row * product.left.row_stride, product.left.row_stride, 0};
         tile.addend = offset_by(product.addend, row, place);
         tile.out = offset_by(product.out, row, place);

@@ -31,6 +31,7 @@ TEST_P(Gru, LargerModelsHaveTheSameBitsAtEveryThreadCount) {
        {GruConfig{f32, 20, 1, 3, 270},
         {bf16, 2, 2, 1100, 100, {}, true, true},
         {f32, 110, 1, 530, 9},
+        {f16, 101, 1, 114, 96, {}, true, true},
         {f16, 3, 260, 7, 20, {2, true, true, true}, true, true},
         {f32, 9, 140, 5, 33, {2, true, true}, true, true, shrinking(9, 140)},
         {bf16, 30, 5, 17, 111, {}, false, false}}) {

@@ -179,6 +179,7 @@ def test_opcheck(packed, requires_grad):
     torch.library.opcheck(torch.ops.foothill.gru, (x, params, hx, sizes, 2, True, True, True))
 
 
+@torch._dynamo.config.patch(allow_rnn=True)
 def test_compile_and_export_take_any_length():
     ours, theirs = pair(3, 4, 2, batch_first=True)
     compiled = torch.compile(ours, fullgraph=True, dynamic=True)

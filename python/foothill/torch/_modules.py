@@ -63,7 +63,7 @@ class GRU(nn.GRU):
     def forward(self, input: Any, hx: Tensor | None = None) -> Any:
         packed = isinstance(input, PackedSequence)
         x = input.data if packed else input
-        if not (fits_a_kernel(x) and x.is_cpu and x.dtype in KERNEL_DTYPES):
+        if not (isinstance(x, Tensor) and x.is_cpu and x.dtype in KERNEL_DTYPES):
             return super().forward(input, hx)
         if packed:
             if hx is not None and input.sorted_indices is not None:

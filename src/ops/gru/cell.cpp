@@ -16,8 +16,14 @@ cpu::Factor packed_weights_factor(const Sizes& sizes, Index depth) {
 
 cpu::Factor weights_factor(const Sizes& sizes, Index depth, const Stack& weights) {
   // Unpacked, each sum ends by adding the lanes of a vector, which matters less the deeper it is.
-  if (depth == 0 || !weights.has_dense_rows() || sizes.rows >= std::max<Index>(4, depth / 8))
-    return packed_weights_factor(sizes, depth);
+  // A packed copy that crowds the matrix out of the cache takes longer to pay for.
+  constexpr Index kCachedBytes = Index{4} << 20;
+  const cpu::Factor packed = packed_weights_factor(sizes, depth);
+  const Index crowding = std::max<Index>(packed.packed_bytes() / kCachedBytes, 1);
+  const Index depth_per_row = packed.left_dtype() == DType::bf16 ? 16 : 8;
+  if (depth == 0 || !weights.has_dense_rows() ||
+      sizes.rows / crowding >= std::max<Index>(4, depth / depth_per_row))
+    return packed;
   return cpu::Factor::transposed(sizes.dtype, depth, {sizes.hidden, kGates}, weights.row_stride);
 }
 
@@ -37,21 +43,18 @@ Cell::Cell(const CellForm& form, GateKernels kernels, const Params& params, std:
       hidden_weights_(form.recurrent.is_transposed() ? params[kHiddenWeights].data
                                                      : packed(kHiddenWeights)) {}
 
-void Cell::prepare(const Params& params, cpu::Range panels) const {
+void Cell::prepare(const Params& params, Param weights, cpu::Range panels) const {
   const cpu::Range own = columns(panels);
-  const cpu::Range padded = form_.recurrent.padded_columns(panels);
-  for (const Param which : {kInputBias, kHiddenBias}) {
-    cpu::Matrix<const std::byte> gates = params[which];
-    gates.row_stride = form_.recurrent.width() * gates.column_stride;
-    cpu::transfer_padded(cpu::dense_rows(bias(which), group_bytes()).at(0, own.begin),
-                         gates.at(0, own.begin), {kGates, own.size()}, padded.size());
-  }
-  for (const Param which : {kInputWeights, kHiddenWeights}) {
-    const cpu::Factor& factor = which == kInputWeights ? form_.input : form_.recurrent;
-    if (factor.is_transposed()) continue;
-    factor.pack(packed(which), panels, params[which].transposed(), factor.depth(),
-                {0, factor.depth()});
-  }
+  const Param which = weights == kInputWeights ? kInputBias : kHiddenBias;
+  cpu::Matrix<const std::byte> gates = params[which];
+  gates.row_stride = form_.recurrent.width() * gates.column_stride;
+  cpu::transfer_padded(cpu::dense_rows(bias(which), group_bytes()).at(0, own.begin),
+                       gates.at(0, own.begin), {kGates, own.size()},
+                       form_.recurrent.padded_columns(panels).size());
+  const cpu::Factor& factor = weights == kInputWeights ? form_.input : form_.recurrent;
+  if (factor.is_transposed()) return;
+  factor.pack(packed(weights), panels, params[weights].transposed(), factor.depth(),
+              {0, factor.depth()});
 }
 
 cpu::Matrix<std::byte> Cell::input_rows(cpu::Rows<std::byte> memory, Index rows) const {

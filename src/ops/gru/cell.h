@@ -61,7 +61,8 @@ class Cell {
   /// `prepared` is memory of the form's size. A matrix that is not packed is read in `params`.
   Cell(const CellForm& form, GateKernels kernels, const Params& params, std::byte* prepared);
 
-  void prepare(const Params& params, cpu::Range panels) const;
+  /// Takes in one matrix of weights, and its bias.
+  void prepare(const Params& params, Param weights, cpu::Range panels) const;
 
   cpu::Range columns(cpu::Range panels) const { return form_.recurrent.columns(panels); }
   Index group_bytes() const { return bytes_of(form_.recurrent.padded_width(), DType::f32); }

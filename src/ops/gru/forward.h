@@ -21,17 +21,15 @@ struct ForwardPlan : Problem {
   std::vector<CellForm> forms;  ///< By slot.
   GateKernels kernels{};
   Split split;
-  Index preparing_tasks = 0;
 
   // Places in the workspace.
-  Index prepared = 0;
-  Index prepared_bytes = 0;  ///< Of each direction.
   std::array<Index, 2> activations{};
   Stack activation_stack;
   Index teams = 0;
   Index team_bytes = 0;
 
   // Places in a team's memory.
+  Index prepared = 0;
   StateLayout state;
   Index gates = 0;
   Index gates_pitch = 0;

@@ -13,20 +13,24 @@ namespace foothill::rnn {
 /// How the recurrence of one layer is shared among threads. No bit of a result depends on it.
 ///
 /// A job is one direction of one slice of the batch, and needs nothing from any other. A team takes
-/// a job through its steps in lockstep, each member with a part of the hidden units.
+/// a job through its steps in lockstep, each member with a part of the hidden units. Where steps
+/// are too short for that, a pair may form a pipeline: one projects the input, and one recurs.
 class Split {
  public:
   Split() = default;
 
-  /// `other_depth` is that of any further product that a step's rows need.
-  Split(const Sizes& sizes, const cpu::Factor& recurrent, Index other_depth,
+  /// `input_depth` is that of the input's projection, or 0 if a job makes none.
+  Split(const Sizes& sizes, const cpu::Factor& recurrent, Index input_depth,
         WorkspaceLayout& workspace);
 
+  bool pipelined() const { return pipelined_; }
   Index teams() const { return teams_; }
   Index parts() const { return parts_; }
   Index slice_rows() const { return slice_rows_; }
   Index chunk_rows() const { return chunk_rows_; }
-  cpu::Range panels(Index part) const { return cpu::share(panels_, parts_, part); }
+  cpu::Range panels(Index part) const {
+    return pipelined_ ? cpu::Range{0, panels_} : cpu::share(panels_, parts_, part);
+  }
 
   /// Calls `job(team, lockstep, direction, slice)` on every member of the team that has the job.
   template <class Job>
@@ -52,6 +56,7 @@ class Split {
   Index slices_ = 0;
   Index teams_ = 1;
   Index parts_ = 1;
+  bool pipelined_ = false;
   Index panels_ = 0;
   Index slice_rows_ = 0;
   Index chunk_rows_ = 0;

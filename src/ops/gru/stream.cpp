@@ -64,8 +64,9 @@ class GruStream::Impl {
       for (Index which = 0; which < sizes_.params_per_slot(); ++which)
         own.at(which) =
             matrices("params", params[sizes_.param(layer, static_cast<Param>(which))])[0];
-      cells_.emplace_back(form(layer), gate_kernels(), own, memory_ + prepared[layer])
-          .prepare(own, panels_);
+      cells_.emplace_back(form(layer), gate_kernels(), own, memory_ + prepared[layer]);
+      for (const Param weights : {kInputWeights, kHiddenWeights})
+        cells_.back().prepare(own, weights, panels_);
     }
   }
 
