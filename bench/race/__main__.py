@@ -2,16 +2,18 @@ import argparse
 import dataclasses
 import json
 import re
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 import torch
 
 import foothill
-from race import recurrent, streaming, timing
+from race import hyper, recurrent, streaming, timing
 from race.contestants import check_setup
-from race.report import draw_chart, summary
-from race.rows import Row, all_rows
+from race.report import Result, draw_chart, summary
+from race.rows import all_rows
 
 
 def main() -> None:
@@ -31,15 +33,18 @@ def main() -> None:
     parser.add_argument("--json", type=Path, default=Path("build/race.json"))
     parser.add_argument("--chart", type=Path, default=Path("build/race.svg"))
     arguments = parser.parse_args()
-    everything: list[Row | recurrent.Row] = [
-        *all_rows(arguments.seed),
-        *recurrent.all_rows(arguments.seed),
+    groups: list[tuple[Iterable[Any], Callable[[Any], Result]]] = [
+        (all_rows(arguments.seed), streaming.race),
+        (recurrent.all_rows(arguments.seed), recurrent.race),
+        (hyper.all_rows(arguments.seed), hyper.race),
     ]
-    rows = [row for row in everything if arguments.filter.search(row.name)]
+    rows = [
+        (row, race) for group, race in groups for row in group if arguments.filter.search(row.name)
+    ]
     if not rows:
         parser.error("no row matches the filter; --list names them")
     if arguments.list:
-        print("\n".join(row.name for row in rows))
+        print("\n".join(row.name for row, _ in rows))
         return
 
     torch.set_num_threads(arguments.threads)
@@ -57,8 +62,8 @@ def main() -> None:
     print(setup)
     timing.floor_seconds(1 << 26, 1 << 26)  # New threads take a while to find their cores.
     results = []
-    for number, row in enumerate(rows, 1):
-        results.append(streaming.race(row) if isinstance(row, Row) else recurrent.race(row))
+    for number, (row, race) in enumerate(rows, 1):
+        results.append(race(row))
         print(f"[{number:>3}/{len(rows)}] {results[-1].line()}", flush=True)
         record = {"setup": setup, "rows": [dataclasses.asdict(result) for result in results]}
         arguments.json.write_text(json.dumps(record, indent=1))

@@ -7,5 +7,6 @@
 #include "foothill/gru.h"
 #include "foothill/gru_stream.h"
 #include "foothill/leaky_relu.h"
+#include "foothill/mhc.h"
 #include "foothill/space_to_batch.h"
 #include "foothill/workspace.h"

@@ -100,15 +100,15 @@ inline std::vector<std::int64_t> parse_integers(nb::handle values, const Argumen
   return integers;
 }
 
-/// The arrays of an `out` that is None or a tuple of `least` to `Most` of them.
+/// The arrays of an `out` that is None or a tuple of `least` to `most` of them.
 template <std::size_t Most>
 std::array<nb::handle, Most> parse_outputs(nb::handle out, const Argument& argument,
-                                           std::size_t least = Most) {
+                                           std::size_t least = Most, std::size_t most = Most) {
   std::array<nb::handle, Most> arrays;
   arrays.fill(Py_None);
   if (out.is_none()) return arrays;
-  if (!nb::isinstance<nb::tuple>(out) || nb::len(out) < least || nb::len(out) > Most) {
-    argument.refuse_type(out, fmt::format("a tuple of the {} results", Most));
+  if (!nb::isinstance<nb::tuple>(out) || nb::len(out) < least || nb::len(out) > most) {
+    argument.refuse_type(out, fmt::format("a tuple of the {} results", most));
   }
   for (std::size_t i = 0; i < nb::len(out); ++i) arrays[i] = nb::borrow<nb::tuple>(out)[i];
   return arrays;

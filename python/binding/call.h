@@ -15,6 +15,9 @@ class Call {
  public:
   Call(const Front& front, std::string_view op) : front_(front), op_(op) {}
 
+  /// For a function that serves an operator of another name.
+  void rename(std::string_view op) { op_ = op; }
+
   Argument argument(std::string_view name) const { return {op_, name}; }
 
   const Array& input(std::string_view name, nb::handle object) {

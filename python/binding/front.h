@@ -76,7 +76,7 @@ struct Argument {
 
   nb::tuple members(nb::handle list) const {
     if (!nb::isinstance<nb::list>(list) && !nb::isinstance<nb::tuple>(list))
-      refuse_type(list, "a list of arrays");
+      refuse_type(list, "a list or a tuple");
     return nb::tuple(list);
   }
 
@@ -134,6 +134,7 @@ const Front& spec_front();
 
 void bind_operators(nb::module_& scope, const Front& front);
 void bind_gru(nb::module_& scope, const Front& front);
+void bind_mhc(nb::module_& scope, const Front& front);
 void bind_gru_stream(nb::module_& scope);
 
 /// Adds the operators for PyTorch, again as `direct` ones that decline what needs more, and

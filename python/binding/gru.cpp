@@ -38,8 +38,8 @@ template <bool Saves>
 nb::object gru(Call& call, handle x, handle params, handle hx, handle batch_sizes,
                handle num_layers, handle bias, handle bidirectional, handle batch_first,
                handle out) {
-  const GruOptions options =
-      parse_options(call.argument("").op, num_layers, bias, bidirectional, batch_first);
+  call.rename("gru");
+  const GruOptions options = parse_options("gru", num_layers, bias, bidirectional, batch_first);
   const auto given = parse_outputs<2>(out, call.argument("out"));
   const Tensor& in = call.input("x", x).view;
   const std::vector<Layout> weights = call.inputs("params", params);

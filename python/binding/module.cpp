@@ -31,6 +31,7 @@ void bind_all(nb::module_& root) {
   bind_gru_stream(root);
 
   root.attr("MAX_RANK") = kMaxRank;
+  root.attr("MHC_MAX_STREAMS") = kMhcMaxStreams;
   root.def("num_threads", cpu::num_threads,
            "The threads that a large call from this thread would use.");
   root.def("set_num_threads", cpu::set_num_threads, nb::arg("count"),

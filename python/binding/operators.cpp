@@ -192,6 +192,7 @@ void bind_operators(nb::module_& scope, const Front& front) {
   bind(scope, front, "space_to_batch", move_blocks<true>);
   bind(scope, front, "batch_to_space", move_blocks<false>);
   bind_gru(scope, front);
+  bind_mhc(scope, front);
 }
 
 }  // namespace foothill::python

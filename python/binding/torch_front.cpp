@@ -37,12 +37,9 @@ class TorchFront final : public Front {
         forward_ad_(keep(torch.attr("autograd").attr("forward_ad").attr("__dict__"))) {
     const nb::object internals = torch.attr("_C");
     for (const char* name : {"_is_torch_function_mode_enabled", "_len_torch_dispatch_stack",
-                             "_are_functorch_transforms_active"}) {
+                             "_are_functorch_transforms_active", "_is_tracing"}) {
       watchers_.push_back(keep(internals.attr(name)));
     }
-    // Newer releases have dropped this tracer.
-    if (nb::hasattr(torch.attr("jit"), "trace"))
-      watchers_.push_back(keep(internals.attr("_is_tracing")));
   }
 
   void view(nb::handle object, const Argument& argument, Use use, Array& array) const override {

@@ -27,11 +27,25 @@ from foothill._numpy import (
     leaky_relu_backward,
     space_to_batch,
 )
-from foothill._types import GruGradients, Quantized
+from foothill._numpy_mhc import (
+    mhc_permutations,
+    mhc_permutations_backward,
+    mhc_post,
+    mhc_post_backward,
+    mhc_post_pre,
+    mhc_pre,
+    mhc_pre_backward,
+    mhc_pre_sinkhorn,
+    mhc_sinkhorn,
+    mhc_sinkhorn_backward,
+)
+from foothill._types import GruGradients, MhcPostGradients, MhcPreGradients, Quantized
 
 __all__ = [
     "GruGradients",
     "GruStream",
+    "MhcPostGradients",
+    "MhcPreGradients",
     "Quantized",
     "batch_to_space",
     "dequantize",
@@ -45,6 +59,16 @@ __all__ = [
     "gru_train",
     "leaky_relu",
     "leaky_relu_backward",
+    "mhc_permutations",
+    "mhc_permutations_backward",
+    "mhc_post",
+    "mhc_post_backward",
+    "mhc_post_pre",
+    "mhc_pre",
+    "mhc_pre_backward",
+    "mhc_pre_sinkhorn",
+    "mhc_sinkhorn",
+    "mhc_sinkhorn_backward",
     "num_threads",
     "reference",
     "set_num_threads",

@@ -22,6 +22,7 @@ class GruStream:
     def state(self, out: NDArray[Any] | None = None) -> NDArray[Any]: ...
 
 MAX_RANK: int
+MHC_MAX_STREAMS: int
 numpy: Kernels
 infer: Kernels
 

@@ -31,6 +31,26 @@ class GruGradients(NamedTuple, Generic[ArrayT]):
     params: list[ArrayT]
 
 
+class MhcPreGradients(NamedTuple, Generic[ArrayT]):
+    """What mhc_pre_backward gives. The last two are None if the forward had no such input."""
+
+    x: ArrayT
+    phi: ArrayT
+    alpha: ArrayT
+    bias: ArrayT
+    gamma: ArrayT | None
+    premix: ArrayT | None
+
+
+class MhcPostGradients(NamedTuple, Generic[ArrayT]):
+    """What mhc_post_backward gives. `h_res` is None if the forward had none."""
+
+    x: ArrayT
+    h_res: ArrayT | None
+    h_out: ArrayT
+    h_post: ArrayT
+
+
 def dtype_name(dtype: object) -> object:
     """The name of a NumPy or PyTorch dtype. Anything else stays, for the operator to judge."""
     if isinstance(dtype, type):

@@ -11,12 +11,16 @@ import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from foothill import _numpy, reference
+from foothill import _numpy, _numpy_mhc, reference
 from foothill._case import Case, CaseError, Tolerance, check_names, refuse
 from foothill._types import Quantized
 from foothill.reference import Floats
 
-OPERATORS: dict[str, Callable[..., Any]] = dict(inspect.getmembers(_numpy, inspect.isfunction))
+OPERATORS: dict[str, Callable[..., Any]] = {
+    name: function
+    for front in (_numpy, _numpy_mhc)
+    for name, function in inspect.getmembers(front, inspect.isfunction)
+}
 
 # Four roundings to float32, as a share of the terms of a quantisation formula.
 FLOAT32_ERROR = 2.0**-22
@@ -119,6 +123,11 @@ def _compare_results(case: Case, got: Any, wanted: Any) -> dict[str, Worst | Non
     }
 
 
+def _nullable(case: Case) -> list[str]:
+    parameters = inspect.signature(OPERATORS[case.operator]).parameters
+    return [name for name, each in parameters.items() if each.annotation == ArrayLike | None]
+
+
 def _check_signature(case: Case) -> None:
     if case.operator not in OPERATORS:
         refuse("operator", case.operator, "one of " + ", ".join(OPERATORS))
@@ -137,7 +146,11 @@ def _check_signature(case: Case) -> None:
         ("inputs.", case.inputs, tensors),
         ("attributes.", case.attributes, attributes),
     ):
-        required = [name for name in names if parameters[name].default is inspect.Parameter.empty]
+        required = [
+            name
+            for name in names
+            if parameters[name].default is inspect.Parameter.empty and name not in _nullable(case)
+        ]
         check_names(field, given, names, required)
     for name, value in case.inputs.items():
         if isinstance(value, list) != (name in lists):
@@ -159,7 +172,10 @@ def _median_seconds(call: Callable[[], object]) -> float:
 def verify(case: Case) -> bool:
     """Print each output's worst element and the time, and return whether all are in tolerance."""
     _check_signature(case)
-    operator, arguments = OPERATORS[case.operator], case.inputs | case.attributes
+    operator, arguments = (
+        OPERATORS[case.operator],
+        dict.fromkeys(_nullable(case)) | case.inputs | case.attributes,
+    )
     try:
         got = operator(**arguments)
     except (MemoryError, TypeError, ValueError) as error:

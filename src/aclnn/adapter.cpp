@@ -110,6 +110,7 @@ FirstPhase::FirstPhase(std::string_view function, const Signature& signature,
   refuse_null(workspace_size, "workspaceSize");
   refuse_null(static_cast<void*>(executor), "executor");
 
+  layouts_.iterations = signature.iterations;
   layouts_.all.reserve(signature.inputs.size() + signature.outputs.size());
   bindings_.reserve(layouts_.all.capacity());
   const acl::Lock lock;

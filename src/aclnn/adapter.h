@@ -32,6 +32,11 @@ inline TensorArgument list_argument(std::string_view name, const aclTensorList* 
   return {.name = name, .core_name = core_name, .list = list};
 }
 
+/// A parameter that the entry ignores unless it `is_used`.
+inline TensorArgument only_if(bool is_used, const TensorArgument& argument) {
+  return is_used ? argument : TensorArgument{};
+}
+
 /// Any other parameter that must not be null, or that the core has its own name for.
 struct OtherArgument {
   std::string_view name;
@@ -43,11 +48,12 @@ struct Signature {
   std::initializer_list<TensorArgument> inputs;
   std::initializer_list<TensorArgument> outputs;
   std::initializer_list<OtherArgument> others{};
+  std::int64_t iterations = 0;  ///< Of Sinkhorn, which chips limit.
 };
 
 /// The tensors of a call, by the position of their parameter in its Signature.
 struct Layouts {
-  static constexpr std::size_t kMaxArguments = 16;
+  static constexpr std::size_t kMaxArguments = 23;
 
   const Layout& operator[](std::size_t argument) const { return all[starts[argument]]; }
 
@@ -58,6 +64,7 @@ struct Layouts {
 
   std::vector<Layout> all;
   std::array<std::size_t, kMaxArguments + 1> starts{};
+  std::int64_t iterations = 0;
 };
 
 class FirstPhase {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <numeric>
 
 #include "acl/runtime/chip.h"
@@ -12,10 +13,11 @@ namespace {
 using acl::Generation;
 
 struct Limit {
-  std::string_view entries;  // A prefix of their names.
+  std::string_view entries;  // Prefixes of their names. A full stop ends a whole name.
   Generation up_to;          // The newest chips that have it.
   std::string_view refusal;
   bool (*applies)(const Layouts& tensors);
+  Generation from = Generation::oldest;
 };
 
 // The tensors of aclnnDynamicQuant and its later versions.
@@ -27,6 +29,20 @@ constexpr std::size_t kInput = 0;
 bool always(const Layouts& /*tensors*/) { return true; }
 
 std::int64_t groups(const Layouts& t) { return t[kGroups].present() ? t[kGroups].shape[0] : 0; }
+
+// The first tensor of every mHC entry is [..., n, D], or [..., n, n].
+std::int64_t streams(const Layouts& t) { return t[0].shape[t[0].shape.rank() - 2]; }
+std::int64_t width(const Layouts& t) { return t[0].shape.back(); }
+bool has_odd_streams(const Layouts& t) { return streams(t) < 4 || streams(t) % 2 != 0; }
+bool is_f32(const Layouts& t) { return t[0].dtype == DType::f32; }
+bool has_unaligned_width(const Layouts& t) { return width(t) % 128 != 0 || width(t) > 100'000; }
+bool starts_empty(const Layouts& t) { return std::ranges::count(t[0].shape, 0) > 0; }
+
+// Where some tensors of the mHC entries are.
+constexpr std::size_t kPostRes = 1;
+constexpr std::size_t kPhi = 1;
+constexpr std::size_t kPremix = 5;
+constexpr std::size_t kSavedSums = 16;
 
 // docs/aclnn.md shows this table, and tests/docs_test.cpp holds the two together.
 constexpr std::array kLimits{
@@ -68,18 +84,77 @@ constexpr std::array kLimits{
               return std::ranges::count(layout.shape, 0) > 0;
             });
           }},
+    Limit{"aclnnMhcPre aclnnMhcPost", Generation::newest, "f32 streams", is_f32},
+    Limit{"aclnnMhc", Generation::middle, "an n other than 4",
+          [](const Layouts& t) { return streams(t) != 4; }},
+    Limit{"aclnnMhcPre aclnnMhcPost", Generation::middle,
+          "a D that is no multiple of 128, or over 100000", has_unaligned_width},
+    Limit{"aclnnMhcSinkhorn aclnnMhcPreV2 aclnnMhcPreBackwardV2", Generation::middle, "this entry",
+          always},
+    Limit{"aclnnMhcPre. aclnnMhcPreV2 aclnnMhcPreBackward aclnnMhcSinkhorn aclnnMhcPostBackward",
+          Generation::newest, "an n other than 4, 6 and 8", has_odd_streams},
+    Limit{"aclnnMhcPre. aclnnMhcPreV2 aclnnMhcPreBackward aclnnMhcSinkhorn. aclnnMhcPostBackward",
+          Generation::newest, "empty input", starts_empty},
+    Limit{"aclnnMhcPre. aclnnMhcPreV2", Generation::newest, "a D that is no multiple of 16",
+          [](const Layouts& t) { return width(t) % 16 != 0; }},
+    Limit{"aclnnMhcPreBackward", Generation::newest, "a D that is no multiple of 64",
+          [](const Layouts& t) { return width(t) % 64 != 0; }},
+    Limit{"aclnnMhcPre. aclnnMhcPreV2 aclnnMhcPreBackward", Generation::newest, "a D over 16384",
+          [](const Layouts& t) { return width(t) > 16384; }, Generation::newest},
+    Limit{"aclnnMhcPre. aclnnMhcPreV2 aclnnMhcPreBackward", Generation::newest,
+          "the factorial form",
+          [](const Layouts& t) {
+            return t[kPhi].shape[0] > 2 * streams(t) &&
+                   t[kPhi].shape[0] != streams(t) * (streams(t) + 2);
+          },
+          Generation::newest},
+    Limit{"aclnnMhcPost.", Generation::middle, "a null hRes",
+          [](const Layouts& t) { return !t[kPostRes].present(); }},
+    Limit{"aclnnMhcPostBackward", Generation::middle, "a null hRes",
+          [](const Layouts& t) { return !t[1 + kPostRes].present(); }},
+    Limit{"aclnnMhcSinkhorn.", Generation::newest, "more than 100 iterations",
+          [](const Layouts& t) { return t.iterations > 100; }},
+    Limit{"aclnnMhcPreSinkhorn. aclnnMhcPreSinkhornV2", Generation::newest,
+          "other than 20 iterations", [](const Layouts& t) { return t.iterations != 20; }},
+    Limit{"aclnnMhcPreSinkhornBackward", Generation::newest, "other than 20 iterations",
+          [](const Layouts& t) { return t[kSavedSums].shape[0] != 40; }},
+    Limit{"aclnnMhcPreSinkhornBackward", Generation::newest, "a preMix",
+          [](const Layouts& t) { return t[kPremix].present(); }, Generation::newest},
+    Limit{"aclnnMhcPreSinkhorn", Generation::newest,
+          "a D that is no multiple of 128, or over 100000", has_unaligned_width,
+          Generation::newest},
+    Limit{"aclnnMhcPreSinkhorn. aclnnMhcPreSinkhornV2", Generation::newest, "an n other than 4",
+          [](const Layouts& t) { return streams(t) != 4; }, Generation::newest},
+    Limit{"aclnnMhcPreSinkhorn. aclnnMhcPreSinkhornV2", Generation::middle, "a single token axis",
+          [](const Layouts& t) { return t[0].shape.rank() == 3; }},
 };
+
+bool concerns(const Limit& limit, std::string_view entry) {
+  for (std::string_view rest = limit.entries; !rest.empty();) {
+    const std::string_view word = rest.substr(0, rest.find(' '));
+    if (word.ends_with('.') ? entry == word.substr(0, word.size() - 1) : entry.starts_with(word))
+      return true;
+    rest.remove_prefix(std::min(word.size() + 1, rest.size()));
+  }
+  return false;
+}
 
 }  // namespace
 
 void warn_of_chip_limits(std::string_view entry, const Layouts& tensors) {
   static std::array<bool, kLimits.size()> warned{};
+  // Matching the names would otherwise be a good part of a tiny call.
+  static auto& by_entry = *new std::map<std::string_view, std::vector<std::size_t>>;
   const acl::Chip& chip = acl::chip();
-  for (std::size_t i = 0; i < kLimits.size(); ++i) {
+  const auto [found, is_new] = by_entry.try_emplace(entry);
+  for (std::size_t i = 0; is_new && i < kLimits.size(); ++i) {
     const Limit& limit = kLimits[i];
-    if (warned[i] || chip.generation > limit.up_to || !entry.starts_with(limit.entries) ||
-        !limit.applies(tensors))
-      continue;
+    if (limit.from <= chip.generation && chip.generation <= limit.up_to && concerns(limit, entry))
+      found->second.push_back(i);
+  }
+  for (const std::size_t i : found->second) {
+    const Limit& limit = kLimits[i];
+    if (warned[i] || !limit.applies(tensors)) continue;
     warned[i] = true;
     acl::warn(fmt::format("{}: this works here, but an {} would refuse {}", entry, chip.name,
                           limit.refusal));

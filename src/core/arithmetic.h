@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -20,6 +21,12 @@ inline std::optional<Index> checked_add(Index a, Index b) {
 inline std::optional<Index> checked_multiply(Index a, Index b) {
   Index product = 0;
   return __builtin_mul_overflow(a, b, &product) ? std::nullopt : std::optional(product);
+}
+
+/// For estimates of work, whose factors are 0 or more. It leaves room to add a few results.
+inline Index saturating_product(Index a, Index b) {
+  constexpr Index kMost = Index{1} << 60;
+  return std::min(checked_multiply(a, b).value_or(kMost), kMost);
 }
 
 /// The divisor of these two must be positive; the dividend may have either sign.

@@ -25,12 +25,16 @@ std::vector<Index> shrinking(Index steps, Index batch) {
   return sizes;
 }
 
-// Between them these take every way of sharing out work, and pass the edge of every block.
+// These are sized to be split by batch, by units and into pipelines, and to pass the edge of every
+// block.
 TEST_P(Gru, LargerModelsHaveTheSameBitsAtEveryThreadCount) {
   for (const GruConfig& config :
        {GruConfig{f32, 20, 1, 3, 270},
         {bf16, 2, 2, 1100, 100, {}, true, true},
         {f32, 110, 1, 530, 9},
+        // On 8 threads these have teams, and pipelines, whose samples drop out and join.
+        {f32, 30, 3, 8, 400, {1, true, true}, true, true, shrinking(30, 3)},
+        {f32, 100, 2, 300, 64, {2, true, true}, true, true, shrinking(100, 2)},
         {f16, 101, 1, 114, 96, {}, true, true},
         {f16, 3, 260, 7, 20, {2, true, true, true}, true, true},
         {f32, 9, 140, 5, 33, {2, true, true}, true, true, shrinking(9, 140)},

@@ -4,6 +4,7 @@ import pickle
 
 import ml_dtypes
 import numpy as np
+import onnxruntime
 import pytest
 import torch
 from torch import nn
@@ -84,7 +85,6 @@ def test_dropout_draws_the_masks_of_nn_gru(form, batch_first):
 
 def test_onnx_runtime_agrees():
     import onnx
-    import onnxruntime
 
     module = ft.GRU(5, 9, bidirectional=True).requires_grad_(False)
     x, hx = torch.randn(5, 4, 5), torch.randn(2, 4, 9)
@@ -322,3 +322,34 @@ def test_stream(dtype):
         )
     with pytest.raises(ValueError, match=r"GruStream: x is .*, but its shape must be \[2, 3\]"):
         stream.step(x)
+
+
+def test_fx_keeps_the_module_whole():
+    model, x = nn.Sequential(ft.GRU(3, 4)), torch.randn(5, 2, 3)
+    assert torch.equal(torch.fx.symbolic_trace(model)(x)[0], model(x)[0])
+
+
+def test_onnx_export_sees_pytorchs_own_operators(tmp_path):
+    model = nn.Sequential(ft.LeakyReLU(), ft.GRU(3, 4)).eval().requires_grad_(False)
+    path, x = str(tmp_path / "gru.onnx"), torch.randn(5, 2, 3)
+    torch.onnx.export(model, (torch.zeros_like(x),), path, input_names=["x"], dynamo=False)
+    got = onnxruntime.InferenceSession(path).run(None, {"x": x.numpy()})[0]
+    torch.testing.assert_close(torch.from_numpy(got), model(x)[0])
+
+    class Direct(nn.Module):
+        def forward(self, x):
+            return ft.geglu(x, 1)
+
+    with pytest.raises(RuntimeError, match="foothill::geglu"):
+        torch.onnx.export(Direct(), (x,), path, dynamo=False)
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_a_residual_may_be_added_in_place(frozen):
+    gradients = []
+    for gru in pair(4, 4, batch_first=not frozen):
+        leaf = torch.linspace(-1, 1, 24).view(3, 2, 4).to(gru.weight_ih_l0.dtype).requires_grad_()
+        x = 2 * leaf
+        x += gru.requires_grad_(not frozen)(x)[0]
+        gradients.append(torch.autograd.grad(x.sum(), leaf))
+    assert_near(*gradients)

@@ -57,7 +57,7 @@ std::string label(const GruConfig& c) {
       c.batch_sizes.empty() ? "" : "/packed", c.complete ? "" : "/fewest", c.saves ? "/saves" : "");
 }
 
-/// Maps random values to those of a trained model, in which errors do not grow from step to step.
+/// Maps random values to those of a new model, in which errors do not grow from step to step.
 /// NaNs, zeros and denormals stay.
 void squash(const Array& array, double scale, double middle = 0) {
   const Values values = array.values();
@@ -151,7 +151,12 @@ std::vector<Refusal> shared_refusals() {
        "params[0] has length 11 on axis 0, which must be a multiple of 3 (params[0] is f32[11, "
        "5])"},
       {with_tensor(good, 1, {f32, {12, 6}}), value,
-       "params[0] is f32[12, 6], but its shape must be [12, 5]"},
+       "x is f32[3, 2, 5], but its last length must be 6, the input size (params[0] is f32[12, "
+       "6])"},
+      {with_tensor(good, 0, {f16, {3, 2, 5}}), dtype,
+       "x is f16[3, 2, 5], but its dtype must be f32, as that of the weights is"},
+      {with_tensor(packed, 0, {f32, {0, 5}}), value,
+       "batch_sizes has 3 steps, but may have at most 0, the rows of x"},
       {with_tensor(good, 2, {f32, {12}}), value,
        "params[1] is f32[12], but its shape must be [3 * hidden, hidden]"},
       {with_tensor(good, 4, {f16, {12}}), dtype, "params[3] is f16[12], but its dtype must be f32"},

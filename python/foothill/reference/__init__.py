@@ -1,6 +1,18 @@
 """Each operator in plain NumPy and float64, sharing no code with the kernels."""
 
 from foothill.reference._gru import gru, gru_backward, gru_train
+from foothill.reference._mhc import (
+    mhc_permutations,
+    mhc_permutations_backward,
+    mhc_post,
+    mhc_post_backward,
+    mhc_post_pre,
+    mhc_pre,
+    mhc_pre_backward,
+    mhc_pre_sinkhorn,
+    mhc_sinkhorn,
+    mhc_sinkhorn_backward,
+)
 from foothill.reference._streaming import (
     Floats,
     batch_to_space,
@@ -36,6 +48,16 @@ __all__ = [
     "leaky_relu",
     "leaky_relu_backward",
     "levels",
+    "mhc_permutations",
+    "mhc_permutations_backward",
+    "mhc_post",
+    "mhc_post_backward",
+    "mhc_post_pre",
+    "mhc_pre",
+    "mhc_pre_backward",
+    "mhc_pre_sinkhorn",
+    "mhc_sinkhorn",
+    "mhc_sinkhorn_backward",
     "space_to_batch",
     "spread",
 ]

@@ -12,11 +12,21 @@ from foothill.torch._functional import (
     leaky_relu,
     space_to_batch,
 )
+from foothill.torch._mhc_functional import (
+    mhc_permutations,
+    mhc_post,
+    mhc_post_pre,
+    mhc_pre,
+    mhc_pre_sinkhorn,
+    mhc_sinkhorn,
+)
+from foothill.torch._mhc_modules import HyperConnection
 from foothill.torch._modules import GRU, GeGLU, LeakyReLU
 
 __all__ = [
     "GRU",
     "GeGLU",
+    "HyperConnection",
     "LeakyReLU",
     "Quantized",
     "accelerate",
@@ -27,5 +37,11 @@ __all__ = [
     "geglu",
     "gru",
     "leaky_relu",
+    "mhc_permutations",
+    "mhc_post",
+    "mhc_post_pre",
+    "mhc_pre",
+    "mhc_pre_sinkhorn",
+    "mhc_sinkhorn",
     "space_to_batch",
 ]

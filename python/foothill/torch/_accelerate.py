@@ -1,13 +1,16 @@
 """Swaps Foothill's operators into an existing model."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
+from operator import attrgetter
 from typing import Any
 
 from torch import Tensor, nn
 
 from foothill._types import Approximate
 from foothill.torch._functional import gated_gelu
+from foothill.torch._mhc_modules import deepseek_connection, deepseek_head, deepseek_layer
 from foothill.torch._modules import GRU, KERNEL_DTYPES, LeakyReLU, fits_a_kernel
 
 _DROP_INS: dict[type, tuple[type[nn.Module], str]] = {
@@ -57,6 +60,16 @@ _GATED_BLOCKS: dict[str, tuple[str, Callable[..., Any]]] = {
     "Gemma2MLP": ("act_fn", _gemma_forward),
     "Gemma3MLP": ("act_fn", _gemma_forward),
 }
+# Each with an attribute that tells the release whose code it follows.
+_HYPER_BLOCKS: dict[str, tuple[str, Callable[..., Any], str]] = {
+    "DeepseekV4HyperConnection": (
+        "input_norm.variance_epsilon",
+        deepseek_connection,
+        "mhc_pre_sinkhorn",
+    ),
+    "DeepseekV4HyperHead": ("input_norm.variance_epsilon", deepseek_head, "mhc_pre"),
+    "DeepseekV4DecoderLayer": ("attn_hc.input_norm.variance_epsilon", deepseek_layer, "mhc_post"),
+}
 _GELU_FORMS: dict[str, Approximate] = {
     "GELUActivation": "none",
     "AccurateGELUActivation": "tanh",
@@ -99,6 +112,12 @@ def _swap(module: nn.Module) -> str | None:
         if _gelu_form(getattr(module, activation)):
             _set_forward(module, forward)
             return "gated_gelu"
+    if hyper := _HYPER_BLOCKS.get(_transformers_class(module)):
+        attribute, forward, op = hyper
+        with suppress(AttributeError):
+            attrgetter(attribute)(module)
+            _set_forward(module, forward)
+            return op
     return None
 
 

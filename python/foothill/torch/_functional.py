@@ -26,8 +26,10 @@ _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _own_leaky_relu = torch._C._nn.leaky_relu
 
 
-def _check_out(op: str, name: str, result: Tensor, out: object) -> None:
+def _check_out(op: str, name: str, result: Tensor | None, out: object) -> None:
     subject = f"{op}: {name}"
+    if result is None:
+        raise ValueError(f"{subject} is given, but the call has no such result")
     if not isinstance(out, Tensor):
         raise TypeError(f"{subject} has type {type(out).__name__}, but must be a torch.Tensor")
     if result.requires_grad or (out.requires_grad and torch.is_grad_enabled()):
@@ -51,7 +53,7 @@ def _check_out(op: str, name: str, result: Tensor, out: object) -> None:
         )
 
 
-def _deliver(op: str, result: Tensor, out: Tensor | None) -> Tensor:
+def deliver(op: str, result: Tensor, out: Tensor | None) -> Tensor:
     """Give `result` in `out`, for a call that could not write there itself."""
     if out is None:
         return result
@@ -59,7 +61,7 @@ def _deliver(op: str, result: Tensor, out: Tensor | None) -> Tensor:
     return out.copy_(result)
 
 
-def _deliver_all(op: str, results: list[Any], out: Sequence[Tensor | None]) -> list[Any]:
+def deliver_all(op: str, results: list[Any], out: Sequence[Tensor | None]) -> list[Any]:
     given = [(i, tensor) for i, tensor in enumerate(out) if tensor is not None]
     for i, tensor in given:
         _check_out(op, f"out[{i}]", results[i], tensor)
@@ -89,7 +91,7 @@ def leaky_relu(x: Tensor, negative_slope: float = 0.01, *, out: Tensor | None = 
         result: Tensor | None = direct.leaky_relu(x, negative_slope, out)
         if result is not None:
             return result
-    return _deliver("leaky_relu", _ops.LEAKY_RELU(x, negative_slope), out)
+    return deliver("leaky_relu", _ops.LEAKY_RELU(x, negative_slope), out)
 
 
 def geglu(
@@ -105,7 +107,7 @@ def geglu(
         result: Tensor | None = direct.geglu(x, dim, approximate, activate_left, out)
         if result is not None:
             return result
-    return _deliver("geglu", _ops.GEGLU(x, dim, approximate, activate_left), out)
+    return deliver("geglu", _ops.GEGLU(x, dim, approximate, activate_left), out)
 
 
 def gated_gelu(
@@ -116,7 +118,7 @@ def gated_gelu(
         result: Tensor | None = direct.gated_gelu(gate, linear, approximate, out)
         if result is not None:
             return result
-    return _deliver("gated_gelu", _ops.GATED_GELU(gate, linear, approximate), out)
+    return deliver("gated_gelu", _ops.GATED_GELU(gate, linear, approximate), out)
 
 
 def dynamic_quant(
@@ -147,7 +149,7 @@ def dynamic_quant(
         return Quantized(values, scale, offset)
     if len(out) not in (2, 3) or (symmetric and len(out) == 3 and out[2] is not None):
         raise ValueError("dynamic_quant: out must be (values, scale), and offset if asymmetric")
-    return Quantized(*_deliver_all("dynamic_quant", [values, scale, offset], out))
+    return Quantized(*deliver_all("dynamic_quant", [values, scale, offset], out))
 
 
 def dequantize(
@@ -167,7 +169,7 @@ def dequantize(
         )
         if result is not None:
             return result
-    return _deliver(
+    return deliver(
         "dequantize",
         _ops.DEQUANTIZE(values, scale, offset, dtype_name(dtype), mode, dtype_name(out_dtype)),
         out,
@@ -185,7 +187,7 @@ def space_to_batch(
         result: Tensor | None = direct.space_to_batch(x, block_shape, paddings, out)
         if result is not None:
             return result
-    return _deliver(
+    return deliver(
         "space_to_batch", _ops.SPACE_TO_BATCH(x, _integers(block_shape), _integers(paddings)), out
     )
 
@@ -198,7 +200,7 @@ def batch_to_space(
         result: Tensor | None = direct.batch_to_space(x, block_shape, crops, out)
         if result is not None:
             return result
-    return _deliver(
+    return deliver(
         "batch_to_space", _ops.BATCH_TO_SPACE(x, _integers(block_shape), _integers(crops)), out
     )
 
@@ -232,5 +234,5 @@ def gru(
         return output, hy
     if len(out) != 2:
         raise ValueError("gru: out must be (output, hy)")
-    output, hy = _deliver_all("gru", [output, hy], out)
+    output, hy = deliver_all("gru", [output, hy], out)
     return output, hy

@@ -95,7 +95,7 @@ def _record(
     batch_sizes: Tensor | None,
     *options: Any,
 ) -> Any:
-    if not x.is_cpu:
+    if isinstance(x, Tensor) and not x.is_cpu:
         return GRU.checked_composite(x, params, hx, batch_sizes, *options)
     return _apply(options, batch_sizes, x, hx, *params)
 

@@ -2,6 +2,8 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.fx import Proxy
+from torch.jit import is_tracing
 from torch.nn.utils.rnn import PackedSequence
 
 from foothill._binding import MAX_RANK, infer
@@ -18,6 +20,7 @@ def fits_a_kernel(x: object) -> bool:
         and not x.is_nested
         and x.layout == torch.strided
         and x.dim() <= MAX_RANK
+        and not is_tracing()
     )
 
 
@@ -63,7 +66,11 @@ class GRU(nn.GRU):
     def forward(self, input: Any, hx: Tensor | None = None) -> Any:
         packed = isinstance(input, PackedSequence)
         x = input.data if packed else input
-        if not (isinstance(x, Tensor) and x.is_cpu and x.dtype in KERNEL_DTYPES):
+        if not (isinstance(x, Tensor) and x.is_cpu and x.dtype in KERNEL_DTYPES) or is_tracing():
+            if isinstance(x, Proxy):
+                # fx cannot trace nn.GRU either, but knows not to try.
+                tracer: Any = x.tracer
+                return tracer.create_proxy("call_module", tracer.path_of_module(self), (x, hx), {})
             return super().forward(input, hx)
         if packed:
             if hx is not None and input.sorted_indices is not None:
@@ -90,6 +97,11 @@ class GRU(nn.GRU):
         params = [
             own[name] if name in own else getattr(self, name) for name in self._flat_weights_names
         ]
+        if torch.is_grad_enabled() and (
+            batch_first if params[0].requires_grad else x.requires_grad
+        ):
+            # Here nn.GRU keeps no hold on its input, so that `x += gru(x)[0]` works.
+            x = x.clone()
         bias, bidirectional = bool(self.bias), bool(self.bidirectional)
         if not (self.training and self.dropout and self.num_layers > 1):
             return gru(

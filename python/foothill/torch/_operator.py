@@ -200,7 +200,7 @@ class Operator:
         self, gradients: Callable[..., tuple[Tensor, ...]], saves_inputs: bool
     ) -> Callable[..., Any]:
         parameters = self.overload._schema.arguments
-        tensors = sum(str(parameter.type) == "Tensor" for parameter in parameters)
+        tensors = sum("Tensor" in str(parameter.type) for parameter in parameters)
         no_gradients = (None,) * (len(parameters) - tensors)
         unsaved = (None,) * tensors
         kernel = getattr(direct, self.name)

@@ -36,7 +36,7 @@ void widen_input(const BackwardLayer& at, Index worker) {
   const auto wide =
       cpu::dense_rows(at.workspace + at.plan.wide_input, at.plan.input_pitch).at(rows.begin, 0);
   const auto copy = [&](Index input, Index column, Index width) {
-    for_each_run(sizes, rows, [&, from = at.bound.input(input)](const Run& run) {
+    for_each_batch_run(sizes, rows, [&, from = at.bound.input(input)](const Run& run) {
       cpu::transfer(run.rows.of(wide).at(0, column), run.in(from), {run.rows.count, width});
     });
   };
@@ -75,7 +75,7 @@ BackwardPlan::BackwardPlan(Problem problem)
   if (sizes.layers > 1) grad_input = workspace.add({sizes.rows, input_pitch});
   workers = std::min<Index>(cpu::schedule(2 * workspace.end(), 0).tasks, cpu::num_threads());
 
-  split = Split(sizes, recurrent, 0, workspace);
+  split = Split(sizes, recurrent, 0, 0, workspace);
   state_pitch = cpu::spread_pitch(group_bytes());
   carries = workspace.add({split.teams(), split.slice_rows(), state_pitch});
   staged_grads = workspace.add({split.teams(), split.chunk_rows(), state_pitch});
@@ -86,7 +86,7 @@ BackwardPlan::BackwardPlan(Problem problem)
 }
 
 void run_cpu(const BackwardPlan& plan, const Launch& launch) {
-  const Bound bound(kBackward, plan, launch, std::ssize(plan.inputs) - 1);
+  const Bound bound(kBackward, plan, launch);
   for (Index layer = plan.sizes.layers - 1; layer >= 0; --layer) {
     const BackwardLayer at{plan, bound, WorkspaceLayout::start(launch.workspace), layer};
     cpu::parallel_for(plan.workers, plan.workers, [&](Index begin, Index end) {

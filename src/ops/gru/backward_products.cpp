@@ -70,11 +70,11 @@ class Worker {
     }
     if (at_.layer > 0) return;
     const cpu::Range own = factor.columns(panels);
-    for_each_run(plan_.sizes, rows,
-                 [&, to = at_.bound.output(BackwardPlan::kGradX)](const Run& run) {
-                   cpu::transfer(run.in(to).at(0, own.begin), run.rows.of(result_).at(0, own.begin),
-                                 {run.rows.count, own.size()});
-                 });
+    for_each_batch_run(
+        plan_.sizes, rows, [&, to = at_.bound.output(BackwardPlan::kGradX)](const Run& run) {
+          cpu::transfer(run.in(to).at(0, own.begin), run.rows.of(result_).at(0, own.begin),
+                        {run.rows.count, own.size()});
+        });
   }
 
  private:

@@ -45,24 +45,22 @@ void expect_params(const Contract& op, std::string_view list, std::span<const Sp
   }
 }
 
-/// The dtype and the width of the input are x's, or else the first parameter's.
 template <class Spec>
-Sizes measure_params(const Contract& op, std::span<const Spec> params, const GruOptions& options,
-                     DTypeSet dtypes, Index input) {
+Sizes measure_params(const Contract& op, std::span<const Spec> params, const GruOptions& options) {
   if (options.num_layers < 1 || options.num_layers > kGruMaxLayers)
     op.refuse("num_layers is {}, but must be 1 to {}", options.num_layers, kGruMaxLayers);
   Sizes sizes{.layers = options.num_layers,
               .directions = options.bidirectional ? 2 : 1,
               .bias = options.bias};
   expect_length(op, "params", params.size(), sizes, sizes.params_per_slot());
-  op.expect("params[0]", params[0], dtypes);
+  op.expect("params[0]", params[0], kFloats);
   op.expect("params[1]", params[1], DTypeSet{params[0].dtype});
   const Shape first = shape_of_rank(op, "params[0]", params[0], 2, "[3 * hidden, input]");
   const Shape second = shape_of_rank(op, "params[1]", params[1], 2, "[3 * hidden, hidden]");
   if (first[0] != kUnknown) op.expect_multiple("params[0]", params[0], 0, kGates);
   sizes.dtype = params[0].dtype;
   sizes.hidden = first[0] != kUnknown ? first[0] / kGates : second[1];
-  sizes.input = known(input, first[1]);
+  sizes.input = first[1];
   expect_params(op, "params", params, sizes);
   return sizes;
 }
@@ -106,13 +104,25 @@ Sizes measure(const Contract& op, const TensorSpec& x, std::span<const Spec> par
                           ? shape_of_rank(op, "x", x, 2, "[rows, input] when batch_sizes is given")
                       : options.batch_first ? shape_of_rank(op, "x", x, 3, "[batch, steps, input]")
                                             : shape_of_rank(op, "x", x, 3, "[steps, batch, input]");
-  Sizes sizes = measure_params(op, params, options, {x.dtype}, shape.back());
+  Sizes sizes = measure_params(op, params, options);
+  if (x.dtype != sizes.dtype) {
+    op.refuse(Error::Kind::dtype, "x is {}, but its dtype must be {}, as that of the weights is",
+              to_string(x), name(sizes.dtype));
+  }
+  if (known(sizes.input, shape.back()) != known(shape.back(), sizes.input)) {
+    op.refuse("x is {}, but its last length must be {}, the input size (params[0] is {})",
+              to_string(x), sizes.input, to_string(params[0]));
+  }
   sizes.packed = packed;
   if (packed) {
     op.expect("batch_sizes", batch_sizes, DTypeSet{DType::i32, DType::i64});
     sizes.steps = shape_of_rank(op, "batch_sizes", batch_sizes, 1, "[steps]")[0];
     sizes.batch = kUnknown;
     sizes.rows = shape[0];
+    if (sizes.rows != kUnknown && sizes.steps > sizes.rows) {
+      op.refuse("batch_sizes has {} steps, but may have at most {}, the rows of x", sizes.steps,
+                sizes.rows);
+    }
   } else {
     sizes.steps = shape[options.batch_first ? 1 : 0];
     sizes.batch = shape[options.batch_first ? 0 : 1];
@@ -183,7 +193,7 @@ class Side {
 
 Sizes check_params(const Contract& op, std::span<const ConstTensor> params,
                    const GruOptions& options) {
-  return measure_params(op, params, options, kFloats, kUnknown);
+  return measure_params(op, params, options);
 }
 
 Stack Stack::of(const Layout& layout, bool batch_first) {

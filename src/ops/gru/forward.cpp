@@ -185,7 +185,7 @@ ForwardPlan::ForwardPlan(Problem problem) : Problem(std::move(problem)), kernels
     prepared_bytes = std::max(prepared_bytes, forms.back().prepared_bytes());
   }
   WorkspaceLayout workspace(kForward);
-  split = Split(sizes, forms[0].recurrent, sizes.widest_input(), workspace);
+  split = Split(sizes, forms[0].recurrent, sizes.widest_input(), prepared_bytes, workspace);
 
   const Index activation_pitch = bytes_of(sizes.directions * sizes.hidden, sizes.dtype);
   activation_stack = sequence_stack(sizes, activation_pitch, sizes.dtype);
@@ -207,7 +207,7 @@ ForwardPlan::ForwardPlan(Problem problem) : Problem(std::move(problem)), kernels
 }
 
 void run_cpu(const ForwardPlan& plan, const Launch& launch) {
-  const Bound bound(kForward, plan, launch, plan.hx() + 1);
+  const Bound bound(kForward, plan, launch);
   std::byte* const workspace = WorkspaceLayout::start(launch.workspace);
   for (Layer layer{plan, bound, workspace, 0}; layer.number < plan.sizes.layers; ++layer.number) {
     plan.split.run(plan.sizes, workspace,

@@ -80,6 +80,7 @@ struct Problem {
   std::vector<Stack> outputs;
 
   /// Where each tensor or list starts among the inputs, which begin alike in both directions.
+  /// The last is batch_sizes.
   static constexpr Index kX = 0;
   static constexpr Index kParams = 1;
   Index hx() const { return kParams + sizes.params(); }

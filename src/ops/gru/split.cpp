@@ -13,8 +13,8 @@ constexpr Index kMaxSliceRows = 128;
 // Enough rows for a product to pay for fetching its weights.
 constexpr Index kChunkRows = 96;
 
-// Each team packs the weights for itself.
-constexpr Index kMaxCopiesBytes = Index{16} << 20;
+// Of all the teams together, unless each has a direction of its own.
+constexpr Index kMaxCopiesBytes = Index{32} << 20;
 
 // A pipeline waits for its first chunk.
 constexpr Index kPipelinedChunkRows = 16;
@@ -70,7 +70,8 @@ double cycles(const Sizes& sizes, const cpu::Factor& recurrent, Index input_dept
          (option.teams * option.parts > 1 ? kForkAndJoin : 0);
 }
 
-Option cheapest(const Sizes& sizes, const cpu::Factor& recurrent, Index input_depth) {
+Option cheapest(const Sizes& sizes, const cpu::Factor& recurrent, Index input_depth,
+                Index copied_bytes) {
   const Index fewest_slices = ceil_div(sizes.batch, kMaxSliceRows);
   Option best{fewest_slices};
   const Index threads = cpu::num_threads();
@@ -86,7 +87,7 @@ Option cheapest(const Sizes& sizes, const cpu::Factor& recurrent, Index input_de
     const Index wanted = round_up(fewest_slices * sizes.directions, teams);
     const Index slices = std::min(ceil_div(wanted, sizes.directions), sizes.batch);
     const Index busy = std::min(teams, slices * sizes.directions);
-    if (busy > sizes.directions && recurrent.packed_bytes() > kMaxCopiesBytes / busy) continue;
+    if (busy > sizes.directions && copied_bytes > kMaxCopiesBytes / busy) continue;
     for (Index parts = std::min(threads / teams, recurrent.panels()); parts > 0; parts /= 2)
       consider({slices, busy, parts});
     if (input_depth > 0 && threads / teams > 1) consider({slices, busy, 2, true});
@@ -97,9 +98,9 @@ Option cheapest(const Sizes& sizes, const cpu::Factor& recurrent, Index input_de
 }  // namespace
 
 Split::Split(const Sizes& sizes, const cpu::Factor& recurrent, Index input_depth,
-             WorkspaceLayout& workspace)
+             Index copied_bytes, WorkspaceLayout& workspace)
     : panels_(recurrent.panels()) {
-  const Option best = cheapest(sizes, recurrent, input_depth);
+  const Option best = cheapest(sizes, recurrent, input_depth, copied_bytes);
   slices_ = best.slices;
   teams_ = best.teams;
   parts_ = best.parts;

@@ -19,8 +19,9 @@ class Split {
  public:
   Split() = default;
 
-  /// `input_depth` is that of the input's projection, or 0 if a job makes none.
-  Split(const Sizes& sizes, const cpu::Factor& recurrent, Index input_depth,
+  /// `input_depth` is that of the input's projection, or 0 if a job makes none. `copied_bytes`
+  /// are those of the weights that each team packs for itself.
+  Split(const Sizes& sizes, const cpu::Factor& recurrent, Index input_depth, Index copied_bytes,
         WorkspaceLayout& workspace);
 
   bool pipelined() const { return pipelined_; }

@@ -2,9 +2,8 @@
 
 namespace foothill::rnn {
 
-Bound::Bound(const Contract& op, const Problem& problem, const Launch& launch,
-             Index batch_sizes_input)
-    : problem_(problem), launch_(launch), batch_sizes_(launch.input(batch_sizes_input)) {
+Bound::Bound(const Contract& op, const Problem& problem, const Launch& launch)
+    : problem_(problem), launch_(launch), batch_sizes_(launch.input(launch.inputs.size() - 1)) {
   if (!sizes().packed) return;
   Index rows = 0;
   for (Index time = 0; time < sizes().steps; ++time) {

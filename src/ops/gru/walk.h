@@ -21,7 +21,7 @@ struct Step {
 class Bound {
  public:
   /// Refuses batch sizes that do not describe x.
-  Bound(const Contract& op, const Problem& problem, const Launch& launch, Index batch_sizes_input);
+  Bound(const Contract& op, const Problem& problem, const Launch& launch);
 
   Matrices<const std::byte> input(Index i) const { return {problem_.inputs[i], launch_.input(i)}; }
   Matrices<std::byte> output(Index i) const { return {problem_.outputs[i], launch_.output(i)}; }
@@ -134,7 +134,7 @@ class Walk {
 
 /// Calls `visit(run)` for rows of the whole batch, counted as if the steps were packed.
 template <class Visit>
-void for_each_run(const Sizes& sizes, cpu::Range rows, const Visit& visit) {
+void for_each_batch_run(const Sizes& sizes, cpu::Range rows, const Visit& visit) {
   if (sizes.packed) return visit(Run{rows.begin, {}, 0, {0, 1, rows.size()}});
   if (sizes.batch < rows.size() / sizes.batch) {
     for (Index i = 0; i < sizes.batch; ++i) {

@@ -1,0 +1,97 @@
+#include "ops/mhc/mixer.h"
+
+#include <algorithm>
+
+namespace foothill::mhc {
+namespace {
+
+/// Calls `visit(number, matrix)` for each row of some tensors, across the tokens from `token`.
+template <class Byte, class Visit>
+void for_each_row(std::span<const Tokens<Byte>> tensors, Index token, Index column,
+                  const Visit& visit) {
+  int number = 0;
+  for (const Tokens<Byte>& tensor : tensors) {
+    for (Index row = 0; row < tensor.rows; ++row)
+      visit(number++, tensor.across(token, row).at(0, column));
+  }
+}
+
+template <class Visit>
+void for_each_tensor(const MixOperands& operands, const Visit& visit) {
+  for (const Source& tensor : operands.inputs) visit(tensor);
+  for (const Source& tensor : operands.partners) visit(tensor);
+  for (const Sink& tensor : operands.outputs) visit(tensor);
+}
+
+/// Takes one token through buffers of f32.
+[[gnu::noinline]] void run_staged(MixKernel kernel, Mix mix, const MixOperands& operands,
+                                  Index token, cpu::Range columns) {
+  constexpr Index kColumns = 512;
+  using Buffers = std::array<std::array<std::byte, kColumns * sizeof(float)>, kMaxMixed>;
+  alignas(cpu::kLineBytes) Buffers inputs;
+  alignas(cpu::kLineBytes) Buffers partners;
+  alignas(cpu::kLineBytes) Buffers outputs;
+  for (int i = 0; i < kMaxMixed; ++i) {
+    mix.inputs[i] = {inputs[i].data()};
+    mix.partners[i] = {partners[i].data()};
+    mix.outputs[i] = {outputs[i].data()};
+  }
+  const std::byte* const base = mix.base.data;
+  for_each_part(columns, kColumns, [&](cpu::Range part) {
+    const auto stage = [&](std::span<const Source> tensors, Buffers& buffers) {
+      for_each_row(tensors, token, part.begin, [&](int i, const auto& row) {
+        cpu::transfer(cpu::dense_rows(buffers[i].data(), 0), row, {1, part.size()});
+      });
+    };
+    stage(operands.inputs, inputs);
+    stage(operands.partners, partners);
+    if (base != nullptr) mix.base.data = base + bytes_of(part.begin - columns.begin, DType::f32);
+    kernel(mix, {1, part.size()});
+    for_each_row(operands.outputs, token, part.begin, [&](int j, const auto& row) {
+      cpu::transfer(row, cpu::dense_rows(outputs[j].data(), 0), {1, part.size()});
+    });
+  });
+}
+
+}  // namespace
+
+void Mixer::run(const MixOperands& operands, MixArrays arrays, cpu::Range tokens,
+                cpu::Range columns) const {
+  Mix mix;
+  for (const Source& tensor : operands.partners) mix.partner_count += static_cast<int>(tensor.rows);
+  for (const Sink& tensor : operands.outputs) mix.output_count += static_cast<int>(tensor.rows);
+  std::fill_n(arrays.dots, tokens.size() * mix.partner_count * inputs_, 0.0F);
+  if (columns.size() == 0) return;
+  bool dense = true;
+  for_each_tensor(operands, [&](const PerToken& t) { dense = dense && t.has_dense_rows(); });
+
+  for (Index token = tokens.begin, end = 0; token < tokens.end; token = end) {
+    const Index done = token - tokens.begin;
+    mix.weights = arrays.weights + done * mix.output_count * inputs_;
+    mix.dots = arrays.dots + done * mix.partner_count * inputs_;
+    mix.base = {arrays.base[done], arrays.base.pitch};
+    if (!dense) {
+      run_staged(staged_, mix, operands, token, columns);
+      end = token + 1;
+      continue;
+    }
+    end = tokens.end;
+    for_each_tensor(operands, [&](const PerToken& t) { end = std::min(end, t.run_end(token)); });
+    mix.tokens_ahead = prefetch_ == Prefetch::next_token ? 1 : 0;
+    if (prefetch_ == Prefetch::next_columns)
+      mix.bytes_ahead = bytes_of(columns.size(), operands.inputs[0].dtype);
+    mix.streaming = streaming_;
+    for_each_row(operands.inputs, token, columns.begin,
+                 [&](int i, const auto& row) { mix.inputs[i] = row.rows(); });
+    for_each_row(operands.partners, token, columns.begin,
+                 [&](int p, const auto& row) { mix.partners[p] = row.rows(); });
+    for_each_row(operands.outputs, token, columns.begin, [&](int j, const auto& row) {
+      mix.outputs[j] = row.rows();
+      mix.streaming = mix.streaming && cpu::offset_in_line(row.data) == 0 &&
+                      row.row_stride % cpu::kLineBytes == 0;
+    });
+    dense_(mix, {end - token, columns.size()});
+  }
+}
+
+}  // namespace foothill::mhc

@@ -1,0 +1,218 @@
+// Sinkhorn as an operator of its own.
+
+#include <algorithm>
+
+#include "ops/mhc/lane_plan.h"
+#include "ops/mhc/shapes.h"
+#include "ops/mhc/sinkhorn.h"
+
+namespace foothill {
+namespace mhc {
+namespace {
+
+constexpr Contract kForward("mhc_sinkhorn");
+constexpr Contract kBackward("mhc_sinkhorn_backward");
+
+// The steps are saved as [tokens][2 * iters][n][8] and [tokens][2 * iters][8].
+constexpr Index kSavedRow = 8;
+
+Streams measure(const Contract& op, std::string_view name, const TensorSpec& matrices) {
+  Streams sizes = Streams::of(op, name, matrices, {DType::f32}, "n, n");
+  if (sizes.n == kUnknown && sizes.width != kUnknown)
+    sizes = Streams::of(op, name, sizes.floats({sizes.width, sizes.width}), {DType::f32}, "n, n");
+  op.expect(name, matrices, sizes.floats({sizes.n, sizes.n}));
+  return sizes;
+}
+
+void expect_options(const Contract& op, const SinkhornOptions& options) {
+  expect_iters(op, options.iters);
+  expect_eps(op, "eps", options.eps);
+}
+
+bool knows_tokens(const Streams& sizes) {
+  return sizes.token_axes.has_rank() && std::ranges::count(sizes.token_axes, kUnknown) == 0;
+}
+
+SinkhornSteps<TensorSpec> steps_specs(const Streams& sizes, Index iters) {
+  const auto flat = [&](Index rows) -> TensorSpec {
+    if (!knows_tokens(sizes) || rows == kUnknown || iters == kUnknown)
+      return {DType::f32, {kUnknown}};
+    return {DType::f32, {saturating_product(sizes.tokens(), 2 * iters * rows * kSavedRow)}};
+  };
+  return {flat(sizes.n), flat(1)};
+}
+
+void expect_steps(const Contract& op, const SinkhornSteps<TensorSpec>& steps, const Streams& sizes,
+                  Index iters) {
+  const SinkhornSteps<TensorSpec> wanted = steps_specs(sizes, iters);
+  op.expect("norms", steps.norms, wanted.norms);
+  op.expect("sums", steps.sums, wanted.sums);
+}
+
+/// Gives the number of iterations.
+Index measure_backward(const Streams& sizes, const TensorSpec& logits,
+                       const SinkhornSteps<TensorSpec>& steps, const SinkhornOptions& options) {
+  if (logits.present()) {
+    if (steps.norms.present() || steps.sums.present())
+      kBackward.refuse("logits and the saved steps are both given, but only one may be");
+    kBackward.expect("logits", logits, sizes.all());
+    expect_options(kBackward, options);
+    return options.iters;
+  }
+  kBackward.expect("sums", steps.sums, TensorSpec{DType::f32, {kUnknown}});
+  Index iters = kUnknown;
+  if (knows_tokens(sizes) && steps.sums.shape.has_rank() && steps.sums.shape[0] != kUnknown) {
+    const Index each = 2 * sizes.tokens() * kSavedRow;
+    iters = each == 0 ? 1 : steps.sums.shape[0] / each;
+    if (iters < 1 || iters > kMhcMaxIters || iters * each != steps.sums.shape[0]) {
+      kBackward.refuse("sums is {}, but must have {} elements for each of 1 to {} iterations",
+                       to_string(steps.sums), each, kMhcMaxIters);
+    }
+  }
+  expect_steps(kBackward, steps, sizes, iters);
+  return iters;
+}
+
+PerToken saved_rows(const Layout& flat, Index rows, Index n, Index iters) {
+  if (!flat.present()) return {};
+  const Index element = bytes_of(flat.strides[0], DType::f32);
+  const Index step = rows * kSavedRow * element;
+  return {.token_stride = 2 * iters * step,
+          .rows = rows,
+          .row_stride = kSavedRow * element,
+          .columns = n,
+          .column_stride = element,
+          .step_stride = step,
+          .dtype = DType::f32};
+}
+
+struct SinkhornPlan : LanePlan {
+  SinkhornPlan() = default;
+  SinkhornPlan(const Contract& op, const Streams& sizes, const SinkhornOptions& options,
+               const SinkhornSteps<Layout>& saved, bool records)
+      : cells(sizes.n * sizes.n),
+        sinkhorn(lane_kernels(), sizes.n, options),
+        steps{saved_rows(saved.norms, sizes.n, sizes.n, options.iters),
+              saved_rows(saved.sums, 1, sizes.n, options.iters)} {
+    const Index scratch =
+        2 * cells * lane_kernels().lanes + (records ? sinkhorn.steps_floats() : 0);
+    static_cast<LanePlan&>(*this) = {op, sizes.tokens(), scratch, 16 * options.iters * cells};
+  }
+
+  Index cells = 0;
+  Sinkhorn sinkhorn;
+  SinkhornSteps<PerToken> steps;
+};
+
+struct ForwardPlan : SinkhornPlan {
+  PerToken logits;
+  PerToken out;
+};
+
+struct BackwardPlan : SinkhornPlan {
+  PerToken grad_out;
+  PerToken logits;
+  PerToken grad_logits;
+};
+
+void run_cpu(const ForwardPlan& plan, const Launch& launch) {
+  Binder binder(launch);
+  const Source logits = binder.input(plan.logits);
+  const Sink out = binder.output(plan.out);
+  const auto saved = binder.outputs(plan.steps);
+  const Index lanes = plan.kernels->lanes;
+  plan.for_each_vector(launch, [&](cpu::Range tokens, float* values) {
+    float* const result = values + plan.cells * lanes;
+    float* const steps = saved.norms.present() ? result + plan.cells * lanes : nullptr;
+    read_lanes(logits, tokens, values, plan.cells, lanes);
+    plan.sinkhorn.forward(values, result, steps);
+    write_lanes(out, tokens, result, lanes);
+    if (steps != nullptr) plan.sinkhorn.save(steps, saved, tokens);
+  });
+}
+
+void run_cpu(const BackwardPlan& plan, const Launch& launch) {
+  Binder binder(launch);
+  const Source grad_out = binder.input(plan.grad_out);
+  const Source logits = binder.input(plan.logits);
+  const auto saved = binder.inputs(plan.steps);
+  const Sink grad_logits = binder.output(plan.grad_logits);
+  const Index lanes = plan.kernels->lanes;
+  plan.for_each_vector(launch, [&](cpu::Range tokens, float* values) {
+    float* const gradient = values + plan.cells * lanes;
+    float* const steps = gradient + plan.cells * lanes;
+    if (logits.present()) {
+      read_lanes(logits, tokens, values, plan.cells, lanes);
+      plan.sinkhorn.forward(values, gradient, steps);
+    } else {
+      plan.sinkhorn.load(steps, saved, tokens);
+    }
+    read_lanes(grad_out, tokens, gradient, plan.cells, lanes);
+    plan.sinkhorn.backward(gradient, logits.present() ? values : nullptr, steps);
+    write_lanes(grad_logits, tokens, gradient, lanes);
+  });
+}
+
+}  // namespace
+}  // namespace mhc
+
+using namespace mhc;
+
+SinkhornSteps<TensorSpec> infer_mhc_sinkhorn(const TensorSpec& logits,
+                                             const SinkhornOptions& options) {
+  expect_options(kForward, options);
+  return steps_specs(measure(kForward, "logits", logits), options.iters);
+}
+
+Plan plan_mhc_sinkhorn(const Layout& logits, const Layout& out, const SinkhornSteps<Layout>& steps,
+                       const SinkhornOptions& options) {
+  expect_options(kForward, options);
+  const Streams sizes = measure(kForward, "logits", logits);
+  kForward.expect("out", out, sizes.all());
+  // A single element stands for a tensor that is left out.
+  const auto wanted = [](const Layout& saved) {
+    return saved.present() && saved.shape != Shape{1};
+  };
+  const bool saves = wanted(steps.norms);
+  if (saves != wanted(steps.sums))
+    kForward.refuse("only {} is given, but norms and sums go together", saves ? "norms" : "sums");
+  if (saves) expect_steps(kForward, sliced<TensorSpec>(steps), sizes, options.iters);
+  const int axes = sizes.token_axes.rank();
+  return make_plan({kForward,
+                    {{"logits", logits}},
+                    {{"out", out}, {"norms", steps.norms}, {"sums", steps.sums}}},
+                   [&] {
+                     return ForwardPlan{
+                         {kForward, sizes, options, saves ? steps : SinkhornSteps<Layout>{}, saves},
+                         PerToken::of(logits, axes),
+                         PerToken::of(out, axes)};
+                   });
+}
+
+TensorSpec infer_mhc_sinkhorn_backward(const TensorSpec& grad_out, const TensorSpec& logits,
+                                       const SinkhornSteps<TensorSpec>& steps,
+                                       const SinkhornOptions& options) {
+  measure_backward(measure(kBackward, "grad_out", grad_out), logits, steps, options);
+  return grad_out;
+}
+
+Plan plan_mhc_sinkhorn_backward(const Layout& grad_out, const Layout& logits,
+                                const SinkhornSteps<Layout>& steps, const Layout& grad_logits,
+                                const SinkhornOptions& options) {
+  const Streams sizes = measure(kBackward, "grad_out", grad_out);
+  const Index iters = measure_backward(sizes, logits, sliced<TensorSpec>(steps), options);
+  kBackward.expect("grad_logits", grad_logits, sizes.all());
+  const int axes = sizes.token_axes.rank();
+  return make_plan(
+      {kBackward,
+       {{"grad_out", grad_out}, {"logits", logits}, {"norms", steps.norms}, {"sums", steps.sums}},
+       {{"grad_logits", grad_logits}}},
+      [&] {
+        return BackwardPlan{{kBackward, sizes, {iters, options.eps}, steps, true},
+                            PerToken::of(grad_out, axes),
+                            PerToken::of(logits, axes),
+                            PerToken::of(grad_logits, axes)};
+      });
+}
+
+}  // namespace foothill

@@ -1,0 +1,52 @@
+#include "ops/mhc/tokens.h"
+
+#include "foothill/cpu.h"
+
+namespace foothill::mhc {
+
+PerToken PerToken::of(const Layout& layout, int token_axes) {
+  PerToken tensor{.dtype = layout.dtype};
+  if (!layout.present()) return tensor;
+  const int rank = layout.shape.rank();
+  const Index element = bytes_of(1, layout.dtype);
+  tensor.column_stride = element;
+  if (element_count(layout.shape) == 0) {
+    tensor.rows = rank == token_axes + 2 ? layout.shape[token_axes] : 1;
+    return tensor;
+  }
+  // The stride of an axis of length 1 may be anything.
+  const auto stride = [&](int axis) {
+    return layout.shape[axis] == 1 ? 0 : layout.strides[axis] * element;
+  };
+  tensor.rows = tensor.columns = 1;
+  if (rank > token_axes) tensor.columns = layout.shape.back();
+  if (tensor.columns > 1) tensor.column_stride = stride(rank - 1);
+  if (rank > token_axes + 1) {
+    tensor.rows = layout.shape[token_axes];
+    tensor.row_stride = stride(token_axes);
+  }
+  if (token_axes == 0) return tensor;
+  const bool has_runs = token_axes == 2 && layout.shape[1] > 1;
+  tensor.token_stride = stride(has_runs ? 1 : 0);
+  if (has_runs && layout.shape[0] > 1 && stride(0) != layout.shape[1] * stride(1)) {
+    tensor.run = layout.shape[1];
+    tensor.run_stride = stride(0);
+  }
+  return tensor;
+}
+
+PerToken PerToken::of_steps(const Layout& layout, int token_axes) {
+  if (!layout.present()) return {};
+  PerToken tensor = of({layout.dtype, Shape({layout.shape.begin() + 1, layout.shape.end()}),
+                        Strides({layout.strides.begin() + 1, layout.strides.end()})},
+                       token_axes);
+  if (tensor.columns > 0) tensor.step_stride = bytes_of(layout.strides[0], layout.dtype);
+  return tensor;
+}
+
+Index workers_for(Index parts, Index bytes, Index operations) {
+  return std::max<Index>(
+      std::min({cpu::schedule(bytes, operations).tasks, parts, Index{cpu::num_threads()}}), 1);
+}
+
+}  // namespace foothill::mhc

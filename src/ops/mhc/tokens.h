@@ -1,0 +1,147 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+#include <limits>
+#include <type_traits>
+
+#include "core/plan.h"
+#include "cpu/convert.h"
+#include "cpu/parallel.h"
+#include "ops/mhc/bundle.h"
+
+namespace foothill::mhc {
+
+/// A tensor as a matrix for each token, with strides in bytes. It lacks only its address.
+struct PerToken {
+  static constexpr Index kAll = std::numeric_limits<Index>::max();
+
+  Index run = kAll;  ///< How many tokens in a row are evenly spaced.
+  Index run_stride = 0;
+  Index token_stride = 0;
+  Index rows = 0;
+  Index row_stride = 0;
+  Index columns = 0;
+  Index column_stride = 0;
+  Index step_stride = 0;  ///< Of an axis before those of the tokens.
+  DType dtype = DType::none;
+
+  /// After `token_axes`, the layout has up to two more.
+  static PerToken of(const Layout& layout, int token_axes);
+  static PerToken of_steps(const Layout& layout, int token_axes);
+
+  bool has_dense_rows() const { return columns == 0 || column_stride == bytes_of(1, dtype); }
+
+  Index offset(Index token) const {
+    return token < run ? token * token_stride
+                       : token / run * run_stride + token % run * token_stride;
+  }
+
+  /// The first token after `token` that is not evenly spaced from it.
+  Index run_end(Index token) const { return run == kAll ? kAll : (token / run + 1) * run; }
+};
+
+template <class Byte>
+struct Tokens : PerToken {
+  Byte* data = nullptr;
+
+  bool present() const { return dtype != DType::none; }
+
+  cpu::Matrix<Byte> operator[](Index token) const {
+    return {{data + offset(token), row_stride, column_stride}, dtype};
+  }
+
+  /// One row of each token from `token` to its run's end.
+  cpu::Matrix<Byte> across(Index token, Index row) const {
+    return {{data + offset(token) + row * row_stride, token_stride, column_stride}, dtype};
+  }
+
+  Tokens only_row(Index row) const {
+    Tokens one{*this, data + row * row_stride};
+    one.rows = 1;
+    return one;
+  }
+
+  Tokens at_step(Index step) const { return {*this, data + step * step_stride}; }
+
+  operator Tokens<const Byte>() const
+    requires(!std::is_const_v<Byte>)
+  {
+    return {*this, data};
+  }
+
+  /// Copies a token's f32 in row-major order, `stride` floats apart. An absent tensor has none.
+  void read(Index token, float* to, Index stride = 1) const {
+    for_each_element(token, [&](Byte* element) {
+      std::memcpy(to, element, sizeof(float));
+      to += stride;
+    });
+  }
+
+  void write(Index token, const float* from, Index stride = 1) const {
+    for_each_element(token, [&](Byte* element) {
+      std::memcpy(element, from, sizeof(float));
+      from += stride;
+    });
+  }
+
+ private:
+  template <class Visit>
+  void for_each_element(Index token, const Visit& visit) const {
+    // A copy, since a store could otherwise change any of it.
+    const PerToken shape = *this;
+    Byte* const start = data + offset(token);
+    for (Index row = 0; row < shape.rows; ++row) {
+      for (Index column = 0; column < shape.columns; ++column)
+        visit(start + row * shape.row_stride + column * shape.column_stride);
+    }
+  }
+};
+
+using Source = Tokens<const std::byte>;
+using Sink = Tokens<std::byte>;
+
+/// Gives a launch's addresses to a plan's tensors, which must be asked for in order.
+class Binder {
+ public:
+  explicit Binder(const Launch& launch) : launch_(launch) {}
+
+  Source input(const PerToken& tensor) { return {tensor, launch_.input(inputs_++)}; }
+  Sink output(const PerToken& tensor) { return {tensor, launch_.output(outputs_++)}; }
+
+  template <template <class> class Bundle>
+  Bundle<Source> inputs(const Bundle<PerToken>& bundle) {
+    return transform(bundle, [this](const PerToken& tensor) { return input(tensor); });
+  }
+  template <template <class> class Bundle>
+  Bundle<Sink> outputs(const Bundle<PerToken>& bundle) {
+    return transform(bundle, [this](const PerToken& tensor) { return output(tensor); });
+  }
+
+ private:
+  const Launch& launch_;
+  std::size_t inputs_ = 0;
+  std::size_t outputs_ = 0;
+};
+
+/// Calls `visit` on consecutive parts of a range, each of `most` or fewer.
+template <class Visit>
+void for_each_part(cpu::Range all, Index most, const Visit& visit) {
+  for (Index first = all.begin; first < all.end; first += most)
+    visit(cpu::Range{first, std::min(first + most, all.end)});
+}
+
+/// Shares out [0, count), and calls `visit(worker, share)`. Each worker may own scratch memory.
+template <class Visit>
+void for_each_worker(Index workers, Index count, const Visit& visit) {
+  cpu::parallel_for(workers, workers, [&](Index begin, Index end) {
+    visit(begin, cpu::Range{cpu::share(count, workers, begin).begin,
+                            cpu::share(count, workers, end - 1).end});
+  });
+}
+
+/// How many threads a job of this size should have, if it has `parts` at most.
+Index workers_for(Index parts, Index bytes, Index operations);
+
+}  // namespace foothill::mhc
