@@ -21,6 +21,7 @@ constexpr Index kMiB = kKiB * kKiB;
 constexpr const char* kSample =
     "^(tiny|large)/(leaky_relu(_backward)?/b?f(16|32)|geglu(_backward)?/[^/]*/(erf|tanh)(/saved)?|"
     "(dynamic_quant|dequantize)/[^/]*/(i8|i4|f8_e4m3)/pertoken/sym|"
+    "mhc_post(_backward)?/[^/]*/n4|"
     "(space_to_batch|batch_to_space)/(u8|f32)/channels(1|3|64)/block2)/iterations";
 
 struct Scenario {

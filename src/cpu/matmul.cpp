@@ -16,17 +16,6 @@ constexpr Index kMaxBlockRows = 256;
 // The panels that a single row takes at once, and that an epilogue gets.
 constexpr Index kStripPanels = 4;
 
-/// Calls `visit(first row, rows)` for tiles of nearly equal height, since a short one is slow.
-template <class Visit>
-void for_each_row_tile(Range rows, Index most, const Visit& visit) {
-  for (Index row = rows.begin; row < rows.end;) {
-    const Index left = rows.end - row;
-    const Index height = left <= most ? left : (left < 2 * most ? left / 2 : most);
-    visit(row, height);
-    row += height;
-  }
-}
-
 template <class Byte>
 Rows<Byte> offset_by(Rows<Byte> rows, Index row, Index bytes) {
   return {rows.data == nullptr ? nullptr : rows[row] + bytes, rows.pitch};
@@ -121,6 +110,7 @@ void Factor::multiply_outer(const Product& product, Range rows, Range panels) co
   tile.left.row_stride = product.left.row_stride;
   tile.left.column_stride = product.left.column_stride * kernels_->depth_per_step;
   tile.right_step = step_;
+  tile.ahead_step = product.errand == nullptr ? step_ : product.errand->per_step;
   tile.right_pitch = pitch_;
   tile.vector_stride = columns_.groups == 1 ? vector_bytes : group_bytes_;
   tile.panel_stride = columns_.groups == 1 ? kPanelVectors * vector_bytes : vector_bytes;
@@ -151,6 +141,7 @@ void Factor::multiply_outer(const Product& product, Range rows, Range panels) co
         // The first few tiles each fetch one line in every step of the next block.
         tile.ahead = line < kPanelVectors * vector_bytes ? next + line : tile.right;
         line += kLineBytes;
+        if (product.errand != nullptr) tile.ahead = product.errand->take();
         kernels_->outer[height - 1][shape](tile);
       });
     }
@@ -162,7 +153,7 @@ void Factor::multiply_dot(const Product& product, Range rows, Range panels) cons
   MicroTile tile{};
   tile.right_pitch = pitch_;
   tile.depth = depth_;
-  tile.right_step = bytes_of(kernels_->lanes, dtype_);
+  tile.ahead_step = bytes_of(kernels_->lanes, dtype_);
   // Few enough columns to stay in the first-level cache from one tile of rows to the next.
   const Index at_once = rows.size() <= kernels_->dot_rows ? own.size() : 4;
   for (Index group = 0; group < columns_.groups; ++group) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
+#include <utility>
 
 #include "cpu/microkernel.h"
 #include "cpu/parallel.h"
@@ -37,6 +39,18 @@ class Epilogue {
   void (*call_)(const void*, Range, Range) = nullptr;
 };
 
+/// Memory for a product to prefetch, in place of its own right factor. It need not all be valid.
+struct Errand {
+  std::uintptr_t next;
+  Index per_step;  ///< Of the depth.
+  Index per_tile;
+
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its allocation.
+  const std::byte* take() {
+    return reinterpret_cast<const std::byte*>(std::exchange(next, next + per_tile));
+  }
+};
+
 /// out = left * right + addend
 struct Product {
   /// Of the factor's left_dtype(). If that is bf16, each row is dense, and ends in a zero if odd.
@@ -48,6 +62,7 @@ struct Product {
   Range panels;
   /// Starts at the last panel. After a pass the other way, those are the ones still in the cache.
   bool backwards = false;
+  Errand* errand = nullptr;  ///< Only for the outer form.
 };
 
 /// How the right factor of a product lies in memory.
@@ -76,6 +91,9 @@ class Factor {
   /// The part of each group that these panels hold.
   Range columns(Range panels) const { return columns_below(columns_.width, panels); }
   Range padded_columns(Range panels) const { return columns_below(padded_width(), panels); }
+
+  /// About how many tiles a product of this many rows has, in the outer form.
+  Index tiles(Index rows) const { return ceil_div(rows, kernels_->outer_rows) * panels(); }
 
   bool is_transposed() const { return step_ == 0; }
   Index packed_bytes() const { return is_transposed() ? 0 : panels() * pitch_; }

@@ -86,10 +86,12 @@ void outer_tile(const MicroTile& tile) {
   }
 
   Sums<Format, Rows, Vectors> sums;
-  const Index ahead = tile.ahead - tile.right;
+  auto ahead = reinterpret_cast<Index>(tile.ahead);
+  const Index ahead_step = tile.ahead_step;
   const std::byte* right = tile.right;
   for (Index step = 0; step < tile.depth; ++step, right += right_step) {
-    if constexpr (Vectors <= kPanelVectors && Rows > 2) cpu::prefetch_far(right, ahead);
+    if constexpr (Vectors <= kPanelVectors && Rows > 2)
+      cpu::prefetch_far(nullptr, std::exchange(ahead, ahead + ahead_step));
     const std::byte* const left = first_left + step * left_step;
     sums.template add<(Rows < Vectors)>(
         [&](int row) FOOTHILL_LAMBDA {
@@ -130,7 +132,7 @@ HWY_INLINE void dot_columns(const MicroTile& tile, Index first, Index& ahead) {
   Index at = 0;
   for (; at + kLanes <= depth; at += kLanes) {
     if constexpr (Rows > 2)
-      cpu::prefetch_far(nullptr, std::exchange(ahead, ahead + tile.right_step));
+      cpu::prefetch_far(nullptr, std::exchange(ahead, ahead + tile.ahead_step));
     sums.template add<true>(
         [&](int row) FOOTHILL_LAMBDA { return load_widened<DType::f32>(left[row] + 4 * at); },
         [&](int c) FOOTHILL_LAMBDA { return load_widened<T>(columns[c] + at * (bits(T) / 8)); });

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "cpu/copy.h"
+#include "cpu/parallel.h"
 #include "cpu/rows.h"
 
 namespace foothill::cpu {
@@ -15,15 +16,16 @@ inline constexpr int kPanelVectors = 3;
 struct MicroTile {
   Grid<const std::byte> left;
   const std::byte* right;
-  Index right_step;   ///< From one step of the depth to the next; in the dot form, only of `ahead`.
-  Index right_pitch;  ///< Between panels; in the dot form, between columns.
-  Index depth;        ///< In steps.
+  Index right_step;              ///< From one step of the depth to the next, in the outer form.
+  Index right_pitch;             ///< Between panels; in the dot form, between columns.
+  Index depth;                   ///< In steps.
   Rows<const std::byte> addend;  ///< Null for none.
   Rows<std::byte> out;
   Index vector_stride;  ///< In `out` and `addend`, within a panel.
   Index panel_stride;
   Index columns;  ///< In the dot form. It fills the rest of each four with copies of the last.
   const std::byte* ahead;  ///< One line from here on is prefetched at each step.
+  Index ahead_step;
 };
 
 /// One template, compiled for each shape of tile. A sum's order does not depend on the shape.
@@ -45,6 +47,17 @@ struct Microkernels {
   /// By rows less one. Each takes any number of columns.
   std::array<Kernel, kMaxRows> dot;
 };
+
+/// Calls `visit(first row, rows)` for tiles of nearly equal height, since a short one is slow.
+template <class Visit>
+void for_each_row_tile(Range rows, Index most, const Visit& visit) {
+  for (Index row = rows.begin; row < rows.end;) {
+    const Index left = rows.end - row;
+    const Index height = left <= most ? left : (left < 2 * most ? left / 2 : most);
+    visit(row, height);
+    row += height;
+  }
+}
 
 /// For a left factor of f32.
 const Microkernels& microkernels(DType right);

@@ -171,7 +171,7 @@ TEST_P(Contracts, RefusalsNameTheCauseAndWriteNothing) {
 }
 
 TEST_P(Contracts, AnOutputMayShareMemoryOnlyInPlace) {
-  for (const Case& call : op().cases({4, 300})) {
+  for (const Case& call : op().cases({8, 300})) {
     const Arrays apart = make_arrays(call, random, all_dense);
     const Array& input = apart[0];
     const Array& output = apart[call.inputs.size()];

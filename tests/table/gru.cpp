@@ -57,13 +57,7 @@ std::string label(const GruConfig& c) {
       c.batch_sizes.empty() ? "" : "/packed", c.complete ? "" : "/fewest", c.saves ? "/saves" : "");
 }
 
-/// Maps random values to those of a new model, in which errors do not grow from step to step.
-/// NaNs, zeros and denormals stay.
-void squash(const Array& array, double scale, double middle = 0) {
-  const Values values = array.values();
-  for (Index i = 0; i < array.size(); ++i) array.set(i, middle + scale * std::tanh(values[i] / 2));
-}
-
+/// Weights are of the size of a new model's, in which errors do not grow from step to step.
 void prepare(const GruConfig& c, const Arrays& t, Index inputs) {
   for (Index i = 0; i < inputs - 1; ++i) {
     const bool is_weights = i > 0 && i <= c.params() && t[i].shape().rank() == 2;
@@ -95,9 +89,6 @@ std::array<std::shared_ptr<aclTensorList>, 5> saved_lists(aclTensor* const* t, I
 /// A table's shape gives the steps, the batch and both widths. They are kept small, since the
 /// reference's work grows with the square of the width.
 std::vector<GruConfig> configs(const Shape& shape) {
-  const auto within = [](Index length, Index most) {
-    return length > most ? length % most + 1 : length;
-  };
   const Index hidden = within(shape.back(), 70);
   const Index steps = within(shape[0], 600 / (hidden + 4));
   const Index batch = shape.rank() > 2 ? within(shape[1], 9) : 3;

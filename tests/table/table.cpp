@@ -31,6 +31,11 @@ void expect_element(const Array& output, Index i, double wanted, Tolerance toler
   }
 }
 
+void squash(const Array& array, double scale, double middle) {
+  const std::vector<double> values = array.values();
+  for (Index i = 0; i < array.size(); ++i) array.set(i, middle + scale * std::tanh(values[i] / 2));
+}
+
 const std::vector<Operator>& operators() { return rows(); }
 
 Row::Row(Operator op) { rows().push_back(std::move(op)); }

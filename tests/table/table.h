@@ -40,6 +40,12 @@ inline Tolerance activation_tolerance(DType dtype) {
 /// With no tolerance, the element must be `wanted` rounded to its dtype, sign of zero included.
 void expect_element(const Array& output, Index i, double wanted, Tolerance tolerance = {});
 
+/// Brings random values within `scale` of `middle`. NaNs stay, as do zeros and denormals.
+void squash(const Array& array, double scale, double middle = 0);
+
+/// A length for a reference too slow for any above `most`.
+inline Index within(Index length, Index most) { return length > most ? length % most + 1 : length; }
+
 /// One call, with its dtypes, shapes and attributes fixed.
 struct Case {
   std::string label;

@@ -53,7 +53,14 @@ void softmax(float* values, Index groups, Index size, float* sums) {
   for (Index group = 0; group < groups; ++group) {
     float* const own = values + group * size * kLanes;
     V sum = get(own, 0);
-    for (Index i = 1; i < size; ++i) sum = hn::Add(sum, get(own, i));
+    // Kahan's summation, since a group may have 8! values.
+    V excess = hn::Zero(Tag<float>());
+    for (Index i = 1; i < size; ++i) {
+      const V term = hn::Sub(get(own, i), excess);
+      const V before = sum;
+      sum = hn::Add(sum, term);
+      excess = hn::Sub(hn::Sub(sum, before), term);
+    }
     if (sums != nullptr) put(sum, sums, group);
     const V scale = hn::Div(splat<float>(1), sum);
     for (Index i = 0; i < size; ++i) put(hn::Mul(get(own, i), scale), own, i);

@@ -40,65 +40,100 @@ HWY_INLINE void store_block(const Floats& x, std::byte* destination, Index left,
 
 HWY_INLINE float total(V x) { return hn::GetLane(hn::SumOfLanes(Tag<float>(), x)); }
 
+/// One token of a Mix. It is copied out, since any store could otherwise change the Mix.
 template <DType T, int Inputs, bool HasBase>
-void mix_token(const Mix& mix, Index token, Index bytes) {
-  constexpr Order kOrder = HasBase ? Order::memory : kFastestOrder<T>;
-  const int outputs = mix.output_count;
-  const int partners = HasBase ? 0 : mix.partner_count;
-  const bool streaming = mix.streaming;
-  const bool prefetches = mix.tokens_ahead != 0 || mix.bytes_ahead != 0;
-  const float* const weights = mix.weights + token * outputs * Inputs;
-  V dots[kMaxMixed][Inputs];
-  for (int p = 0; p < partners; ++p)
-    unrolled<Inputs>([&](int i) FOOTHILL_LAMBDA { dots[p][i] = hn::Zero(Tag<float>()); });
+class MixedToken {
+ public:
+  HWY_INLINE MixedToken(const Mix& mix, Index token)
+      : partner_count_(HasBase ? 0 : mix.partner_count),
+        output_count_(HasBase ? 1 : mix.output_count),
+        streaming_(mix.streaming),
+        weights_(mix.weights + token * output_count_ * Inputs),
+        base_(mix.base[token]) {
+    const auto locate = [&](cpu::Rows<const std::byte> rows) FOOTHILL_LAMBDA {
+      return Row{rows[token], mix.tokens_ahead * rows.pitch + mix.bytes_ahead};
+    };
+    unrolled<Inputs>([&](int i) FOOTHILL_LAMBDA { inputs_[i] = locate(mix.inputs[i]); });
+    for (int j = 0; j < output_count_; ++j) outputs_[j] = mix.outputs[j][token];
+    for (int p = 0; p < partner_count_; ++p) {
+      partners_[p] = locate(mix.partners[p]);
+      unrolled<Inputs>([&](int i) FOOTHILL_LAMBDA { dots_[p][i] = hn::Zero(Tag<float>()); });
+    }
+  }
 
-  for (Index at = 0; at < bytes; at += kBlockBytes<T>) {
-    const auto load = [&](cpu::Rows<const std::byte> rows) FOOTHILL_LAMBDA {
-      const std::byte* const source = rows[token] + at;
+  HWY_INLINE void mix_block(Index at, Index left, bool prefetches) {
+    const auto load = [&](const Row& row) FOOTHILL_LAMBDA {
       for (Index line = 0; prefetches && line < kBlockBytes<T>; line += cpu::kLineBytes)
-        cpu::prefetch_far(source, mix.tokens_ahead * rows.pitch + mix.bytes_ahead + line);
-      return load_block<T, kOrder>(source, bytes - at);
+        cpu::prefetch_far(row.data + at, row.ahead + line);
+      return load_block<T, kOrder>(row.data + at, left);
     };
     const auto in = [&]<int... I>(std::integer_sequence<int, I...>) FOOTHILL_LAMBDA {
-      return std::array{load(mix.inputs[I])...};
+      return std::array{load(inputs_[I])...};
     }(std::make_integer_sequence<int, Inputs>());
 
-    for (int p = 0; p < partners; ++p) {
-      const Floats y = load(mix.partners[p]);
+    for (int p = 0; p < partner_count_; ++p) {
+      const Floats y = load(partners_[p]);
       unrolled<Inputs>([&](int i) FOOTHILL_LAMBDA {
         const Floats& x = in[i];
-        const V block =
-            hn::MulAdd(x.d, y.d, hn::MulAdd(x.c, y.c, hn::MulAdd(x.b, y.b, hn::Mul(x.a, y.a))));
-        dots[p][i] = hn::Add(dots[p][i], block);
+        const V half = hn::MulAdd(x.b, y.b, hn::Mul(x.a, y.a));
+        dots_[p][i] = hn::Add(dots_[p][i], hn::MulAdd(x.d, y.d, hn::MulAdd(x.c, y.c, half)));
       });
     }
-    for (int j = 0; j < outputs; ++j) {
-      const float* const own = weights + j * Inputs;
+    for (int j = 0; j < output_count_; ++j) {
+      const float* const own = weights_ + j * Inputs;
       Floats sum = in[0] * Floats(own[0]);
       unrolled<Inputs - 1>(
           [&](int i) FOOTHILL_LAMBDA { sum = multiply_add(in[i + 1], Floats(own[i + 1]), sum); });
-      if constexpr (HasBase)
-        sum = sum + load_floats<DType::f32>(mix.base[token] + at * (32 / bits(T)));
-      store_block<T, kOrder>(sum, mix.outputs[j][token] + at, bytes - at, streaming);
+      if constexpr (HasBase) sum = sum + load_floats<DType::f32>(base_ + at * (32 / bits(T)));
+      store_block<T, kOrder>(sum, outputs_[j] + at, left, streaming_);
     }
   }
-  for (int p = 0; p < partners; ++p) {
-    for (int i = 0; i < Inputs; ++i)
-      mix.dots[(token * partners + p) * Inputs + i] += total(dots[p][i]);
+
+  HWY_INLINE void add_dots(float* sums, Index token) const {
+    for (int p = 0; p < partner_count_; ++p) {
+      for (int i = 0; i < Inputs; ++i)
+        sums[(token * partner_count_ + p) * Inputs + i] += total(dots_[p][i]);
+    }
   }
-}
+
+ private:
+  static constexpr Order kOrder = HasBase ? Order::memory : kFastestOrder<T>;
+
+  struct Row {
+    const std::byte* data;
+    Index ahead;
+  };
+
+  V dots_[kMaxMixed][Inputs];
+  Row inputs_[Inputs];
+  Row partners_[kMaxMixed];
+  std::byte* outputs_[kMaxMixed];
+  int partner_count_;
+  int output_count_;
+  bool streaming_;
+  const float* weights_;
+  const std::byte* base_;
+};
 
 template <DType T, int Inputs, bool HasBase>
 void mix_tokens(const Mix& mix, cpu::TileSize size) {
-  for (Index token = 0; token < size.rows; ++token)
-    mix_token<T, Inputs, HasBase>(mix, token, bytes_of(size.columns, T));
+  const Index bytes = bytes_of(size.columns, T);
+  const bool prefetches = mix.tokens_ahead != 0 || mix.bytes_ahead != 0;
+  for (Index token = 0; token < size.rows; ++token) {
+    MixedToken<T, Inputs, HasBase> own(mix, token);
+    Index at = 0;
+    for (; at + kBlockBytes<T> <= bytes; at += kBlockBytes<T>)
+      own.mix_block(at, kBlockBytes<T>, prefetches);
+    if (at < bytes) own.mix_block(at, bytes - at, false);
+    own.add_dots(mix.dots, token);
+  }
 }
 
 template <DType T>
 float widen_row(std::byte* wide, const std::byte* x, const std::byte* gamma, Index count) {
   Floats squares(0);
   for (Index at = 0; at < count; at += Floats::kLength) {
-    Floats block = load_block<T, Order::memory>(x + bytes_of(at, T), bytes_of(count - at, T));
+    Floats block = load_block<T, Order::memory>(x + bits(T) / 8 * at, bits(T) / 8 * (count - at));
     squares = multiply_add(block, block, squares);
     if (gamma != nullptr)
       block = block * load_block<DType::f32, Order::memory>(gamma + 4 * at, 4 * (count - at));

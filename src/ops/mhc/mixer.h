@@ -28,6 +28,10 @@ class Mixer {
  public:
   enum class Prefetch : std::uint8_t { nothing, next_token, next_columns };
 
+  static Prefetch across_tokens(const cpu::Schedule& schedule) {
+    return schedule.prefetch ? Prefetch::next_token : Prefetch::nothing;
+  }
+
   Mixer() = default;
   Mixer(DType dtype, Index inputs, Prefetch prefetch, bool streaming, bool has_base = false)
       : dense_(mix_kernel(dtype, inputs, has_base)),

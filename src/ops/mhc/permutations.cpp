@@ -55,19 +55,23 @@ void run_cpu(const PermutationsPlan& plan, const Launch& launch) {
   const Sink out = binder.output(plan.out);
   const Index lanes = plan.kernels->lanes;
   const Index count = logits.columns;
-  const auto add = [lanes](float* to, Index i, const float* from, Index j) {
+  const auto add = [lanes](auto* to, Index i, const float* from, Index j) {
     std::transform(to + i * lanes, to + (i + 1) * lanes, from + j * lanes, to + i * lanes,
                    std::plus());
   };
   plan.for_each_vector(launch, [&](cpu::Range tokens, float* matrix) {
     float* const shares = matrix + plan.n * plan.n * lanes;
-    read_lanes(grad_out, tokens, matrix, plan.n * plan.n, lanes);
     read_lanes(logits, tokens, shares, count, lanes);
     plan.kernels->softmax(shares, 1, count, nullptr);
     if (!backward) {
-      plan.for_each_one([&](Index p, Index cell) { add(matrix, cell, shares, p); });
+      // In f32, thousands of like terms would all round one way.
+      std::array<double, kMhcMaxStreams * kMhcMaxStreams * cpu::kMaxVectorBytes / 4> sums;
+      std::fill_n(sums.begin(), plan.n * plan.n * lanes, 0.0);
+      plan.for_each_one([&](Index p, Index cell) { add(sums.data(), cell, shares, p); });
+      std::copy_n(sums.begin(), plan.n * plan.n * lanes, matrix);
       return write_lanes(out, tokens, matrix, lanes);
     }
+    read_lanes(grad_out, tokens, matrix, plan.n * plan.n, lanes);
     float* const gradient = shares + count * lanes;
     std::fill_n(gradient, count * lanes, 0.0F);
     plan.for_each_one([&](Index p, Index cell) { add(gradient, p, matrix, cell); });

@@ -22,10 +22,6 @@ cpu::Schedule schedule(const Streams& streams, Index rows) {
   return cpu::schedule(bytes_of(elements, streams.dtype) * rows, elements * rows * streams.n / 2);
 }
 
-Mixer::Prefetch prefetch(const cpu::Schedule& schedule) {
-  return schedule.prefetch ? Mixer::Prefetch::next_token : Mixer::Prefetch::nothing;
-}
-
 /// h_res, with h_post as a last row: from each source to each stream of the result.
 void read_weights(const MhcPostInputs<Source>& in, Index token, float* weights) {
   const Index n = in.x.rows;
@@ -44,8 +40,8 @@ PostPlan::PostPlan(const Streams& streams, const MhcPostInputs<Layout>& inputs,
       out(PerToken::of(output, streams.token_axes.rank())) {
   const cpu::Schedule traffic = schedule(streams, 2 * streams.n + 1);
   tasks = traffic.tasks;
-  mixer =
-      Mixer(streams.dtype, streams.n + 1, prefetch(traffic), traffic.streaming && !stays_cached);
+  mixer = Mixer(streams.dtype, streams.n + 1, Mixer::across_tokens(traffic),
+                traffic.streaming && !stays_cached);
 }
 
 void PostPlan::run(const MhcPostInputs<Source>& sources, const Sink& sink, cpu::Range some) const {
@@ -84,7 +80,7 @@ PostBackwardPlan::PostBackwardPlan(const Streams& streams, const Layout& grad_ou
       grads(per_token(gradients, streams)) {
   const cpu::Schedule traffic = schedule(streams, 3 * streams.n + 2);
   tasks = traffic.tasks;
-  mixer = Mixer(streams.dtype, streams.n, prefetch(traffic), traffic.streaming);
+  mixer = Mixer(streams.dtype, streams.n, Mixer::across_tokens(traffic), traffic.streaming);
 }
 
 void run_cpu(const PostBackwardPlan& plan, const Launch& launch) {

@@ -79,40 +79,68 @@ class Tile {
     return plan_.widen_staged(wide, wide, gamma, at.columns);
   }
 
-  /// Where the streams must be fetched from, for the rows that follow those of `token`.
-  const std::byte* wanted_next(Index block, Index token) const {
-    const Source& source = plan_.post ? t_.post.x : t_.in.x;
-    token += plan_.post ? tokens_.size() : plan_.products->dot_rows;
-    if (!plan_.post && token >= tokens_.end && ++block < plan_.blocks()) token -= tokens_.size();
-    const Block at = locate(block % plan_.blocks());
-    return source[std::clamp<Index>(token, 0, plan_.tokens - 1)].at(at.stream, at.column).data;
+  /// What to prefetch while a block is projected: that many tokens on, or if it is past the tile's
+  /// end, a tile back in the `wrapped` block.
+  struct Ahead {
+    const Source& streams;
+    Index tokens;
+    Block block;
+    Block wrapped;
+    Index tokens_back;
+    Index bytes_per_step;
+  };
+
+  Ahead ahead_of(Index block) const {
+    const Index bytes = bytes_of(plan_.products->lanes, t_.in.x.dtype);
+    // The next tile's post both reads and writes, so blocks take turns to fetch for two.
+    if (plan_.post) {
+      const Block pair = locate(block / 2 * 2);
+      return {block % 2 == 0 ? t_.post.x : t_.in.x, tokens_.size(), pair, pair, 0, 2 * bytes};
+    }
+    const bool is_last = block + 1 == plan_.blocks();
+    return {t_.in.x,
+            std::min(2 * plan_.products->dot_rows, tokens_.size()),
+            locate(block),
+            locate(is_last ? 0 : block + 1),
+            is_last ? 0 : tokens_.size(),
+            bytes};
+  }
+
+  const std::byte* address(const Ahead& ahead, Index token) const {
+    token += ahead.tokens;
+    const Block& at = token < tokens_.end ? ahead.block : ahead.wrapped;
+    token = std::min(token - (token < tokens_.end ? 0 : ahead.tokens_back), plan_.tokens - 1);
+    return ahead.streams[token].at(at.stream, at.column).data;
   }
 
   void project(Index block) const {
     alignas(cpu::kLineBytes) std::array<std::byte, cpu::Microkernels::kMaxRows * kWidePitch> wide;
     const Block at = locate(block);
+    const Ahead ahead = ahead_of(block);
     const auto phi = t_.in.phi[0].at(0, at.stream * plan_.width + at.column);
+    const Index most_rows = plan_.products->dot_rows;
+    // The product is cut into a piece for each row to be prefetched.
     const Index fours = ceil_div(gates_.projections, 4);
+    const Index piece = tokens_.size() > 2 ? ceil_div(fours, most_rows) : fours;
+    const Index longer = (fours - 1) % most_rows + 1;
     cpu::MicroTile tile{};
     tile.left = {wide.data(), kWidePitch, 0};
     tile.right_pitch = phi.row_stride;
     tile.depth = at.columns;
-    for_each_part(tokens_, plan_.products->dot_rows, [&](cpu::Range some) {
-      for (Index i = 0; i < some.size(); ++i) {
-        partials(block, some.begin + i)[plan_.partials_pitch - 1] =
-            widen(wide.data() + i * kWidePitch, some.begin + i, at);
+    tile.out.pitch = bytes_of(plan_.partials_pitch, DType::f32);
+    tile.ahead_step = ceil_div(ahead.bytes_per_step, std::max<Index>(fours / most_rows, 1));
+    cpu::for_each_row_tile(tokens_, most_rows, [&](Index first, Index rows) {
+      for (Index i = 0; i < rows; ++i) {
+        partials(block, first + i)[plan_.partials_pitch - 1] =
+            widen(wide.data() + i * kWidePitch, first + i, at);
       }
-      // The product is cut into a piece for each row to be prefetched.
-      const Index pieces = some.size() > 2 ? std::min(some.size(), fours) : 1;
-      for (Index piece = 0; piece < pieces; ++piece) {
-        const cpu::Range own = cpu::share(fours, pieces, piece);
-        tile.right = phi.at(4 * own.begin, 0).data;
-        tile.columns = std::min(4 * own.end, gates_.projections) - 4 * own.begin;
-        tile.out = {reinterpret_cast<std::byte*>(partials(block, some.begin) + 4 * own.begin),
-                    bytes_of(plan_.partials_pitch, DType::f32)};
-        tile.ahead = wanted_next(block, some.begin + piece);
-        tile.right_step = ceil_div(bytes_of(plan_.products->lanes, t_.in.x.dtype), own.size());
-        plan_.products->dot[some.size() - 1](tile);
+      for (Index row = 0, f = 0; f < gates_.projections; ++row, f += tile.columns) {
+        const Index own = row < longer ? piece : piece - 1;
+        tile.right = phi.at(f, 0).data;
+        tile.columns = std::min(4 * own, gates_.projections - f);
+        tile.out.data = reinterpret_cast<std::byte*>(partials(block, first) + f);
+        tile.ahead = address(ahead, first + row);
+        plan_.products->dot[rows - 1](tile);
       }
     });
   }
@@ -223,7 +251,7 @@ PrePlan::PrePlan(const Contract& op, const PreSizes& sizes, const MhcPreInputs<L
 
   const Index elements = tokens * sizes.n * width;
   const cpu::Schedule traffic = cpu::schedule(bytes_of(elements, sizes.dtype), 0);
-  collapser = Mixer(sizes.dtype, sizes.n, Mixer::Prefetch::nothing, traffic.streaming);
+  collapser = Mixer(sizes.dtype, sizes.n, Mixer::across_tokens(traffic), traffic.streaming);
   const Index most_tokens =
       std::clamp(kTileProjections / sizes.projections, products->dot_rows, kTileTokens);
   const Index phi_bytes = bytes_of(sizes.projections * sizes.n * width, DType::f32);

@@ -9,10 +9,7 @@ namespace foothill::mhc {
 namespace {
 
 // The order of every sum over tokens depends on it.
-constexpr Index kChunkTokens = 96;
-
-// Whole panels of a product, and whole blocks of a mix.
-constexpr Index kColumnUnit = cpu::kPanelVectors * cpu::kMaxBlockLength;
+constexpr Index kChunkTokens = 192;
 
 void write_totals(const double* totals, const Sink& gradient) {
   for (Index i = 0; i < gradient.columns; ++i) {
@@ -33,9 +30,7 @@ PreBackwardPlan::PreBackwardPlan(const Contract& op, const PreSizes& sizes,
       gates(sizes, options),
       plain(cpu::Factor::padded_rows()),
       finishing_inputs(inputs.grad_x_post.present() ? 3 : 2),
-      chunk_tokens(std::min(tokens, kChunkTokens)),
-      block_columns(width > kColumnUnit && sizes.projections <= 128 ? 2 * kColumnUnit
-                                                                    : kColumnUnit) {
+      chunk_tokens(std::min(tokens, kChunkTokens)) {
   const int axes = sizes.token_axes.rank();
   in = per_token(forward, axes);
   grads = per_token(gradients, axes);
@@ -48,9 +43,9 @@ PreBackwardPlan::PreBackwardPlan(const Contract& op, const PreSizes& sizes,
   const Index elements = sizes.n * width;
   const cpu::Schedule traffic =
       cpu::schedule(bytes_of(tokens * elements, sizes.dtype) * finishing_inputs, 0);
-  using enum Mixer::Prefetch;
-  dotter = Mixer(sizes.dtype, sizes.n, traffic.prefetch ? next_token : nothing, false);
-  finisher = Mixer(sizes.dtype, finishing_inputs, next_columns, traffic.streaming, true);
+  dotter = Mixer(sizes.dtype, sizes.n, Mixer::across_tokens(traffic), false);
+  finisher =
+      Mixer(sizes.dtype, finishing_inputs, Mixer::Prefetch::next_columns, traffic.streaming, true);
   token_workers = workers_for(chunk_tokens, bytes_of(chunk_tokens * elements, sizes.dtype),
                               chunk_tokens * projections * 256);
   column_workers =
@@ -64,7 +59,7 @@ PreBackwardPlan::PreBackwardPlan(const Contract& op, const PreSizes& sizes,
   lane_mix = worker.add({projections, vector_bytes});
   if (gates.sinkhorn) lane_steps = worker.add({gates.sinkhorn->steps_floats(), sizeof(float)});
   block_pitch = cpu::spread_pitch(
-      bytes_of(std::min(block_columns, round_up(width, cpu::kMaxBlockLength)), DType::f32));
+      bytes_of(std::min(kBlockColumns, round_up(width, cpu::kMaxBlockLength)), DType::f32));
   wide_x = worker.add({chunk_tokens, block_pitch});
   through_phi = worker.add({chunk_tokens, block_pitch});
   block_phi = worker.add({projections, block_pitch});

@@ -9,12 +9,15 @@ namespace foothill::mhc {
 /// Tokens go a chunk at a time. The threads first share its tokens, to differentiate their gates.
 /// They then share the columns of the streams, so that each sum over tokens has one order.
 struct PreBackwardPlan {
+  /// Whole panels of a product, and whole blocks of a mix.
+  static constexpr Index kBlockColumns = cpu::kPanelVectors * cpu::kMaxBlockLength;
+
   PreBackwardPlan() = default;
   PreBackwardPlan(const Contract& op, const PreSizes& sizes, const MhcPreInputs<Layout>& forward,
                   const MhcPreBackwardInputs<Layout>& inputs, const MhcPreInputs<Layout>& gradients,
                   const MhcPreOptions& options);
 
-  Index blocks_per_stream() const { return ceil_div(width, block_columns); }
+  Index blocks_per_stream() const { return ceil_div(width, kBlockColumns); }
 
   MhcPreInputs<PerToken> in;
   MhcPreBackwardInputs<PerToken> back;
@@ -28,7 +31,6 @@ struct PreBackwardPlan {
   Index finishing_inputs = 0;  ///< x, grad_h_in and any grad_x_post.
 
   Index chunk_tokens = 0;
-  Index block_columns = 0;
   Index token_workers = 0;
   Index column_workers = 0;
 

@@ -17,8 +17,8 @@ class Block {
         plan_(chunk.plan),
         memory_(chunk.memory(worker)),
         stream_(number / plan_.blocks_per_stream()),
-        first_(number % plan_.blocks_per_stream() * plan_.block_columns),
-        columns_(std::min(plan_.block_columns, plan_.width - first_)),
+        first_(number % plan_.blocks_per_stream() * PreBackwardPlan::kBlockColumns),
+        columns_(std::min(PreBackwardPlan::kBlockColumns, plan_.width - first_)),
         projections_(plan_.gates.projections) {}
 
   void run() const {
@@ -52,17 +52,26 @@ class Block {
     cpu::transfer_padded(to, from, {rows, columns_}, padded_columns());
   }
 
+  /// Meanwhile it prefetches `bytes` from `ahead` on. With a `pitch`, it does so in each of as
+  /// many rows as the product has steps.
   void multiply(const cpu::Matrix<std::byte>& out, bool adds,
                 const cpu::Matrix<const std::byte>& left, cpu::TileSize left_size,
-                const cpu::Matrix<std::byte>& right) const {
+                const cpu::Matrix<std::byte>& right, cpu::Rows<const std::byte> ahead,
+                Index bytes) const {
     const cpu::Factor factor =
         plan_.plain.of_rows({left_size.columns, padded_columns()}, right.row_stride);
-    factor.multiply({left,
-                     right.data,
-                     adds ? out.rows() : cpu::Rows<std::byte>{},
-                     out.rows(),
-                     left_size.rows,
-                     {0, factor.panels()}});
+    const Index per_tile = ceil_div(bytes, std::max<Index>(factor.tiles(left_size.rows), 1));
+    cpu::Errand errand{
+        reinterpret_cast<std::uintptr_t>(ahead.data),
+        ahead.pitch != 0 ? ahead.pitch : per_tile / std::max<Index>(left_size.columns, 1),
+        per_tile};
+    factor.multiply({.left = left,
+                     .right = right.data,
+                     .addend = adds ? out.rows() : cpu::Rows<std::byte>{},
+                     .out = out.rows(),
+                     .rows = left_size.rows,
+                     .panels = {0, factor.panels()},
+                     .errand = &errand});
   }
 
   void scale_by_gamma(const cpu::Matrix<std::byte>& matrix) const {
@@ -84,7 +93,9 @@ class Block {
     }
     const auto sum = buffer(plan_.block_grad_phi);
     if (tokens.begin > 0) load(sum, of_phi(chunk_.grads.phi), projections_);
-    multiply(sum, tokens.begin > 0, grad_mix().transposed(), {projections_, tokens.size()}, wide);
+    const auto next_block = x.across(tokens.begin, stream_).at(0, first_ + columns_);
+    multiply(sum, tokens.begin > 0, grad_mix().transposed(), {projections_, tokens.size()}, wide,
+             next_block.rows(), bytes_of(columns_, x.dtype));
     if (has_gamma() && tokens.end == plan_.tokens) {
       if (chunk_.grads.gamma.present()) differentiate_gamma(sum);
       scale_by_gamma(sum);
@@ -107,8 +118,13 @@ class Block {
   void differentiate_x() const {
     const cpu::Range tokens = chunk_.tokens;
     const auto through_phi = buffer(plan_.through_phi);
-    multiply(through_phi, false, grad_mix(), {tokens.size(), projections_},
-             buffer(plan_.block_phi));
+    if (tokens.size() == 0) return;
+    // Each block fetches its share of the next chunk, whose gates would otherwise wait for memory.
+    const Source& x = chunk_.in.x;
+    const Index share = (stream_ * plan_.width + first_) * tokens.size() / (x.rows * plan_.width);
+    const Index next = std::min(tokens.end + share, plan_.tokens - 1);
+    multiply(through_phi, false, grad_mix(), {tokens.size(), projections_}, buffer(plan_.block_phi),
+             {x[next].data}, bytes_of(columns_ * tokens.size() + x.rows * plan_.width, x.dtype));
     const std::array inputs{chunk_.in.x.only_row(stream_), chunk_.back.grad_h_in,
                             chunk_.back.grad_x_post.only_row(stream_)};
     const Sink grad_x = chunk_.grads.x.only_row(stream_);
