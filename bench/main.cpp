@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include "arithmetic.h"
 #include "floors.h"
 #include "table/table.h"
 
@@ -19,7 +20,8 @@ constexpr Index kMiB = kKiB * kKiB;
 
 // The rows that run when no filter is given. All of them would take over an hour.
 constexpr const char* kSample =
-    "^(tiny|large)/(leaky_relu(_backward)?/b?f(16|32)|geglu(_backward)?/[^/]*/(erf|tanh)(/saved)?|"
+    "^arithmetic/|^(tiny|large)/(leaky_relu(_backward)?/b?f(16|32)|geglu(_backward)?/[^/]*/"
+    "(erf|tanh)(/saved)?|"
     "(dynamic_quant|dequantize)/[^/]*/(i8|i4|f8_e4m3)/pertoken/sym|"
     "mhc_post(_backward)?/[^/]*/n4|"
     "(space_to_batch|batch_to_space)/(u8|f32)/channels(1|3|64)/block2)/iterations";
@@ -170,6 +172,7 @@ int main(int argc, char** argv) try {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return EXIT_FAILURE;
   foothill::bench::describe_machine();
   foothill::bench::register_rows();
+  foothill::bench::register_arithmetic_rows();
   foothill::bench::Lines lines;
   return benchmark::RunSpecifiedBenchmarks(&lines) > 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (const std::exception& error) {

@@ -69,7 +69,9 @@ def main() -> None:
         arguments.json.write_text(json.dumps(record, indent=1))
     print(summary(results))
     caption = f"{setup['simd']}, {arguments.threads} threads. Peers: PyTorch eager;"
-    caption += " torch.compile, except for GRU; ONNX Runtime and OpenVINO, for dense inference."
+    caption += (
+        " torch.compile, except for GRU; ONNX Runtime and OpenVINO, for dense inference but mHC."
+    )
     draw_chart(results, caption, arguments.chart)
     print(f"Wrote {arguments.json} and {arguments.chart}")
 

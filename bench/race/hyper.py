@@ -77,7 +77,8 @@ def _pre_sinkhorn(x: Tensor, phi: Tensor, alpha: Tensor, bias: Tensor) -> tuple[
     for step in range(1, 40):
         res = res / (res.sum(-1 - step % 2, keepdim=True) + EPS)
     if torch.compiler.is_compiling():
-        return sum(pre[:, i, None] * wide[:, i] for i in range(n)).to(x.dtype), post, res
+        first, *others = (pre[:, i, None] * wide[:, i] for i in range(n))
+        return sum(others, first).to(x.dtype), post, res
     return (pre[:, None] @ wide)[:, 0].to(x.dtype), post, res
 
 

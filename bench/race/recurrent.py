@@ -168,7 +168,7 @@ def _check(row: Row, calls: dict[str, Call], lengths: Tensor) -> None:
     tolerance = max(4 * torch.finfo(wanted[0].dtype).eps, 1e-4)
     for name in calls:
         for got, want in zip(results(name), wanted, strict=True):
-            if not (got.float() - want).abs().max() <= tolerance * max(1, want.abs().max()):
+            if not (got.float() - want).abs().max() <= tolerance * want.abs().max().clamp(min=1):
                 raise AssertionError(f"{name} is wrong on {row.name}")
 
 

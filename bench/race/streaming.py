@@ -49,7 +49,7 @@ def _check(row: Row, inputs: list[Tensor], grad: Tensor | None, calls: dict[str,
                 packed = want.dtype == torch.uint8
                 apart = (_levels(got, packed) - _levels(want, packed)).abs()
                 right = bool(apart.max() <= 1) and (
-                    name != FOOTHILL or apart.sum() < 0.02 * len(got)
+                    name != FOOTHILL or bool(apart.sum() < 0.02 * len(got))
                 )
             if not right:
                 raise AssertionError(f"{name} is wrong on {row.name}")

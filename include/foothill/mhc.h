@@ -89,7 +89,7 @@ FOOTHILL_API Plan plan_mhc_pre_backward(const MhcPreInputs<Layout>& forward,
                                         const MhcPreBackwardInputs<Layout>& in,
                                         const MhcPreInputs<Layout>& grads,
                                         const MhcPreOptions& options = {});
-/// Of `grads`, only x is required.
+/// Of `grads`, only x is required, but gamma needs phi.
 FOOTHILL_API void mhc_pre_backward(const MhcPreInputs<ConstTensor>& forward,
                                    const MhcPreBackwardInputs<ConstTensor>& in,
                                    const MhcPreInputs<Tensor>& grads,

@@ -107,8 +107,11 @@ std::array<nb::handle, Most> parse_outputs(nb::handle out, const Argument& argum
   std::array<nb::handle, Most> arrays;
   arrays.fill(Py_None);
   if (out.is_none()) return arrays;
-  if (!nb::isinstance<nb::tuple>(out) || nb::len(out) < least || nb::len(out) > most) {
+  if (!nb::isinstance<nb::tuple>(out))
     argument.refuse_type(out, fmt::format("a tuple of the {} results", most));
+  if (nb::len(out) < least || nb::len(out) > most) {
+    argument.refuse(Error::Kind::dtype, "has length {}, but must be a tuple of the {} results",
+                    nb::len(out), most);
   }
   for (std::size_t i = 0; i < nb::len(out); ++i) arrays[i] = nb::borrow<nb::tuple>(out)[i];
   return arrays;

@@ -116,6 +116,11 @@ def _inputs(case: Case) -> list[tuple[str, NDArray[Any]]]:
 def _compare_results(case: Case, got: Any, wanted: Any) -> dict[str, Worst | None]:
     if isinstance(got, Quantized):
         return _compare_quantized(case, got, wanted)
+    if case.operator == "mhc_post_pre":
+        # A stream that rounds the other way is no error of the second half.
+        others = {name: value for name, value in case.inputs.items() if not name.startswith("h_")}
+        arguments: dict[str, Any] = others | case.attributes | {"x": got[0]}
+        wanted = wanted[0], *reference.mhc_pre_sinkhorn(**arguments)
     references = dict(_arrays("out", wanted))
     return {
         name: _compare_array(array, references[name], case.tolerance)

@@ -116,7 +116,10 @@ FirstPhase::FirstPhase(std::string_view function, const Signature& signature,
   const acl::Lock lock;
   for_each_tensor(signature, [&](const TensorArgument& argument, std::size_t i) {
     if (!argument.list) {
-      add(argument.name, argument.handle, nullptr);
+      add(argument.name, argument.is_used ? argument.handle : nullptr, nullptr);
+      bindings_.back().descriptor = argument.handle;
+      bindings_.back().position =
+          std::ranges::find(signature.order, argument.name) - signature.order.begin();
     } else if (*argument.list != nullptr) {
       const auto& members = acl::lookup<acl::TensorList>(*argument.list, argument.name).values;
       for (std::size_t member = 0; member < members.size(); ++member)

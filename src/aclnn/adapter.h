@@ -25,6 +25,7 @@ struct TensorArgument {
   std::string_view core_name{};  ///< What the core's messages call it.
   Need need = Need::required;
   std::optional<const aclTensorList*> list{};  ///< In place of `handle`, for a list.
+  bool is_used = true;                         ///< Otherwise its descriptor is not even read.
 };
 
 inline TensorArgument list_argument(std::string_view name, const aclTensorList* list,
@@ -33,8 +34,9 @@ inline TensorArgument list_argument(std::string_view name, const aclTensorList* 
 }
 
 /// A parameter that the entry ignores unless it `is_used`.
-inline TensorArgument only_if(bool is_used, const TensorArgument& argument) {
-  return is_used ? argument : TensorArgument{};
+inline TensorArgument only_if(bool is_used, TensorArgument argument) {
+  argument.is_used = is_used;
+  return argument;
 }
 
 /// Any other parameter that must not be null, or that the core has its own name for.
@@ -49,6 +51,8 @@ struct Signature {
   std::initializer_list<TensorArgument> outputs;
   std::initializer_list<OtherArgument> others{};
   std::int64_t iterations = 0;  ///< Of Sinkhorn, which chips limit.
+  /// The tensors as the entry takes them, if the plan has another order.
+  std::initializer_list<std::string_view> order{};
 };
 
 /// The tensors of a call, by the position of their parameter in its Signature.

@@ -33,7 +33,7 @@ std::int64_t groups(const Layouts& t) { return t[kGroups].present() ? t[kGroups]
 // The first tensor of every mHC entry is [..., n, D], or [..., n, n].
 std::int64_t streams(const Layouts& t) { return t[0].shape[t[0].shape.rank() - 2]; }
 std::int64_t width(const Layouts& t) { return t[0].shape.back(); }
-bool has_odd_streams(const Layouts& t) { return streams(t) < 4 || streams(t) % 2 != 0; }
+bool has_untuned_streams(const Layouts& t) { return streams(t) < 4 || streams(t) % 2 != 0; }
 bool is_f32(const Layouts& t) { return t[0].dtype == DType::f32; }
 bool has_unaligned_width(const Layouts& t) { return width(t) % 128 != 0 || width(t) > 100'000; }
 bool starts_empty(const Layouts& t) { return std::ranges::count(t[0].shape, 0) > 0; }
@@ -41,7 +41,10 @@ bool starts_empty(const Layouts& t) { return std::ranges::count(t[0].shape, 0) >
 // Where some tensors of the mHC entries are.
 constexpr std::size_t kPostRes = 1;
 constexpr std::size_t kPhi = 1;
+constexpr std::size_t kAlpha = 2;
 constexpr std::size_t kPremix = 5;
+constexpr std::size_t kRes = 8;
+constexpr std::size_t kInvRms = 11;
 constexpr std::size_t kSavedSums = 16;
 
 // docs/aclnn.md shows this table, and tests/docs_test.cpp holds the two together.
@@ -92,7 +95,7 @@ constexpr std::array kLimits{
     Limit{"aclnnMhcSinkhorn aclnnMhcPreV2 aclnnMhcPreBackwardV2", Generation::middle, "this entry",
           always},
     Limit{"aclnnMhcPre. aclnnMhcPreV2 aclnnMhcPreBackward aclnnMhcSinkhorn aclnnMhcPostBackward",
-          Generation::newest, "an n other than 4, 6 and 8", has_odd_streams},
+          Generation::newest, "an n other than 4, 6 and 8", has_untuned_streams},
     Limit{"aclnnMhcPre. aclnnMhcPreV2 aclnnMhcPreBackward aclnnMhcSinkhorn. aclnnMhcPostBackward",
           Generation::newest, "empty input", starts_empty},
     Limit{"aclnnMhcPre. aclnnMhcPreV2", Generation::newest, "a D that is no multiple of 16",
@@ -127,6 +130,15 @@ constexpr std::array kLimits{
           [](const Layouts& t) { return streams(t) != 4; }, Generation::newest},
     Limit{"aclnnMhcPreSinkhorn. aclnnMhcPreSinkhornV2", Generation::middle, "a single token axis",
           [](const Layouts& t) { return t[0].shape.rank() == 3; }},
+    Limit{"aclnnMhcPre. aclnnMhcPreV2 aclnnMhcPreBackward", Generation::newest,
+          "an alpha of length 1", [](const Layouts& t) { return t[kAlpha].shape[0] == 1; }},
+    Limit{"aclnnMhcPreSinkhorn. aclnnMhcPreSinkhornV2", Generation::newest,
+          "an hRes or invRms of another rank than hin",
+          [](const Layouts& t) {
+            const int rank = t[0].shape.rank() - 1;
+            return t[kRes].shape.rank() != rank ||
+                   (t[kInvRms].present() && t[kInvRms].shape.rank() != rank);
+          }},
 };
 
 bool concerns(const Limit& limit, std::string_view entry) {

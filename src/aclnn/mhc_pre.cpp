@@ -20,8 +20,13 @@ namespace {
 using enum Need;
 
 Plan plan_forward(const Layouts& t, const MhcPreOptions& options) {
-  return foothill::plan_mhc_pre({t[0], t[1], t[2], t[3], t[4], t[5]},
-                                {t[6], t[7], t[8], t[9], t[10], t[11], t[12], t[13]}, options);
+  // A program passes hPost and hRes even to a form that has none.
+  const auto of_part = [&](int64_t part, const foothill::Layout& output) {
+    return t[2].shape.rank() == 1 && t[2].shape[0] < part ? foothill::Layout() : output;
+  };
+  return foothill::plan_mhc_pre(
+      {t[0], t[1], t[2], t[3], t[4], t[5]},
+      {t[6], of_part(2, t[7]), of_part(3, t[8]), t[9], t[10], t[11], t[12], t[13]}, options);
 }
 
 Plan plan_backward(const Layouts& t, const MhcPreOptions& options) {
@@ -29,6 +34,10 @@ Plan plan_backward(const Layouts& t, const MhcPreOptions& options) {
       {t[0], t[1], t[2], t[3], t[4], t[5]},
       {t[6], t[7], t[8], t[9], t[10], t[11], t[12], t[13], t[14], t[15], t[16]},
       {t[17], t[18], t[19], t[20], t[21], t[22]}, options);
+}
+
+TensorArgument in_v2(std::string_view function, const TensorArgument& argument) {
+  return function.find("V2") != std::string_view::npos ? argument : TensorArgument{};
 }
 
 /// The other mode only permits cheaper products.
@@ -56,7 +65,10 @@ aclnnStatus pre(const char* function, const aclTensor* x, const aclTensor* phi,
                              {"invRmsOptional", invRmsOptional, "inv_rms", optional},
                              {},
                              {}},
-                            {{"normEps", &normEps, "norm_eps"}, {"hcEps", &hcEps, "hc_eps"}}};
+                            {{"normEps", &normEps, "norm_eps"}, {"hcEps", &hcEps, "hc_eps"}},
+                            0,
+                            {"x", "phi", "alpha", "bias", "gammaOptional", "hIn", "hPost", "hRes",
+                             "invRmsOptional", "hMixOptional", "hPreOptional"}};
   return first_phase(function, signature, workspaceSize, executor, [&](const Layouts& t) {
     expect_mode(opImplMode);
     const auto given =
@@ -103,9 +115,14 @@ aclnnStatus pre_backward(const char* function, const aclTensor* x, const aclTens
        {"gradPhi", gradPhi, "grad_phi"},
        {"gradAlpha", gradAlpha, "grad_alpha"},
        {"gradBias", gradBias, "grad_bias"},
-       only_if(gammaOptional != nullptr, {"gradGamma", gradGamma, "grad_gamma"}),
+       only_if(gammaOptional != nullptr, {"gradGamma", gradGamma, "grad_gamma",
+                                          gammaOptional != nullptr ? required : optional}),
        {}},
-      {{"hcEps", &hcEps, "hc_eps"}}};
+      {{"hcEps", &hcEps, "hc_eps"}},
+      0,
+      {"x", "phi", "alpha", "gradHIn", "gradHPost", "gradHRes", "invRms", "hMix", "hPre", "hPost",
+       "gammaOptional", "gradXPostOptional", "gradX", "gradPhi", "gradAlpha", "gradBias",
+       "gradGamma"}};
   return first_phase(function, signature, workspaceSize, executor, [&](const Layouts& t) {
     expect_mode(opImplMode);
     return plan_backward(t, {.hc_eps = hcEps});
@@ -124,7 +141,7 @@ aclnnStatus pre_sinkhorn(const char* function, const aclTensor* x, const aclTens
                              {"alpha", alpha},
                              {"bias", bias},
                              {},
-                             {"premix", premix, {}, optional}},
+                             in_v2(function, {"premix", premix, {}, optional})},
                             {{"hin", hin, "h_in"},
                              {"hPost", hPost, "h_post"},
                              {"hRes", hRes, "h_res"},
@@ -133,17 +150,15 @@ aclnnStatus pre_sinkhorn(const char* function, const aclTensor* x, const aclTens
                              only_if(needBackward, {"invRms", invRms, "inv_rms"}),
                              only_if(needBackward, {"normOut", normOut, "norms"}),
                              only_if(needBackward, {"sumOut", sumOut, "sums"})},
-                            {{"hPre", hPre},
-                             {"hcBeforeNorm", hcBeforeNorm},
-                             {"invRms", invRms},
-                             {"sumOut", sumOut},
-                             {"normOut", normOut},
-                             {"numIters", &numIters, "iters"},
+                            {{"numIters", &numIters, "iters"},
                              {"normEps", &normEps, "norm_eps"},
                              {"hcEps", &hcEps, "hc_eps"}},
-                            numIters};
+                            numIters,
+                            {"x", "phi", "alpha", "bias", "premix", "hin", "hPost", "hRes", "hPre",
+                             "hcBeforeNorm", "invRms", "sumOut", "normOut"}};
   return first_phase(function, signature, workspaceSize, executor, [&](const Layouts& t) {
-    Plan plan = plan_forward(t, {static_cast<float>(normEps), static_cast<float>(hcEps), numIters});
+    const Plan plan =
+        plan_forward(t, {static_cast<float>(normEps), static_cast<float>(hcEps), numIters});
     if (const int64_t streams = t[7].shape.back(); hcMult != streams) {
       throw Failure(ACLNN_ERR_PARAM_INVALID, "hcMult is {}, but must be {}, the streams of x",
                     hcMult, streams);
@@ -165,11 +180,11 @@ aclnnStatus pre_sinkhorn_backward(
                              {"alpha", alpha},
                              {"bias", bias},
                              {},
-                             {"preMix", preMix, "premix", optional},
+                             in_v2(function, {"preMix", preMix, "premix", optional}),
                              {"gradHin", gradHin, "grad_h_in"},
                              {"gradHPost", gradHPost, "grad_h_post"},
                              {"gradHRes", gradHRes, "grad_h_res"},
-                             {"gradPre", gradPre, "grad_h_pre", optional},
+                             in_v2(function, {"gradPre", gradPre, "grad_h_pre", optional}),
                              {},
                              {"hcBeforeNorm", hcBeforeNorm, "h_mix"},
                              {"invRms", invRms, "inv_rms"},
@@ -182,8 +197,12 @@ aclnnStatus pre_sinkhorn_backward(
                              {"gradAlpha", gradAlpha, "grad_alpha"},
                              {"gradBias", gradBias, "grad_bias"},
                              {},
-                             {"gradPreMix", gradPreMix, "grad_premix", optional}},
-                            {{"hcEps", &hcEps, "hc_eps"}}};
+                             in_v2(function, {"gradPreMix", gradPreMix, "grad_premix", optional})},
+                            {{"hcEps", &hcEps, "hc_eps"}},
+                            0,
+                            {"gradHin", "gradHPost", "gradHRes", "x", "phi", "alpha", "bias",
+                             "hPre", "hcBeforeNorm", "invRms", "sumOut", "normOut", "preMix",
+                             "gradPre", "gradX", "gradPhi", "gradAlpha", "gradBias", "gradPreMix"}};
   return first_phase(function, signature, workspaceSize, executor, [&](const Layouts& t) {
     if ((preMix == nullptr) != (gradPre == nullptr) ||
         (preMix != nullptr && gradPreMix == nullptr)) {

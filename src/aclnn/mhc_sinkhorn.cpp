@@ -16,7 +16,11 @@ aclnnStatus aclnnMhcSinkhornGetWorkspaceSize(const aclTensor* x, float eps, int6
                             {{"numIters", &numIters, "iters"}},
                             numIters};
   return first_phase(__func__, signature, workspaceSize, executor, [&](const Layouts& t) {
-    return foothill::plan_mhc_sinkhorn(t[0], t[1], {t[2], t[3]}, {numIters, eps});
+    const auto unless_single = [](const foothill::Layout& saved) {
+      return saved.shape == foothill::Shape{1} ? foothill::Layout() : saved;
+    };
+    return foothill::plan_mhc_sinkhorn(t[0], t[1], {unless_single(t[2]), unless_single(t[3])},
+                                       {numIters, eps});
   });
 }
 

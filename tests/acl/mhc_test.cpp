@@ -1,9 +1,11 @@
 #include "table/mhc.h"
 
 #include "acl/fixture.h"
+#include "aclnnop/aclnn_mhc_pre.h"
 #include "aclnnop/aclnn_mhc_pre_sinkhorn.h"
 #include "aclnnop/aclnn_mhc_pre_sinkhorn_backward.h"
 #include "aclnnop/aclnn_mhc_pre_v2.h"
+#include "aclnnop/aclnn_mhc_sinkhorn.h"
 
 namespace foothill::testing {
 namespace {
@@ -79,6 +81,33 @@ TEST(AclMhc, PreMixGoesWithItsGradients) {
   back.t[5] = back.t[9] = nullptr;
   ASSERT_EQ(back.run(), ACLNN_SUCCESS);
   EXPECT_EQ(back.arrays[22].values(), Doubles(12, 0));
+}
+
+TEST(AclMhc, RebindingCountsTheParametersOfTheEntry) {
+  const Described pre(mhc_pre_case({}));
+  std::uint64_t size = 0;
+  aclOpExecutor* executor = nullptr;
+  require_success(pre.call.aclnn.first(pre.t.data(), &size, &executor));
+  const Array inv_rms({f32, {3}}, View::dense, Memory::device);
+  require_success(aclSetOutputTensorAddr(executor, 3, describe(inv_rms).get(), inv_rms.data()));
+  require_success(aclnnMhcPre(device_memory(size).get(), size, executor, nullptr));
+  expect_mhc_near(inv_rms, mhc_pre_reference({}, pre.arrays)[5]);
+  EXPECT_TRUE(inv_rms.margins_intact());
+}
+
+TEST(AclMhc, SinkhornTakesOnePlaceholderForBothItsSteps) {
+  const Array logits({f32, {1, 2, 2}}, {0, 0, 0, 0}, Memory::device);
+  const Array out({f32, {1, 2, 2}}, View::dense, Memory::device);
+  const Array single({f32, {1}}, View::dense, Memory::device);
+  const AclnnEntry entry{[&](aclTensor* const* /*unused*/, auto... tail) {
+                           const auto placeholder = describe(single);
+                           return aclnnMhcSinkhornGetWorkspaceSize(
+                               describe(logits).get(), 0, 1, describe(out).get(), placeholder.get(),
+                               placeholder.get(), tail...);
+                         },
+                         aclnnMhcSinkhorn};
+  ASSERT_EQ(entry(nullptr), ACLNN_SUCCESS) << aclGetRecentErrMsg();
+  EXPECT_EQ(out.values(), Doubles(4, 0.5));
 }
 
 TEST(Warnings, MhcLimitsFollowTheEntryAndTheChip) {

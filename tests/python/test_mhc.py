@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,8 @@ from torch import nn
 import foothill
 import foothill.torch as ft
 from foothill import reference
+from foothill._case import read_case
+from foothill._verify import verify
 
 DTYPES = [torch.float32, torch.float16, torch.bfloat16]
 
@@ -159,6 +162,10 @@ def test_permutations(n):
 def test_logits_of_eighty():
     logits = 80.0 * torch.randint(-1, 2, (300, 4, 4))
     assert_follows(ft.mhc_sinkhorn, sinkhorn, [logits])
+    assert_near(
+        [ft.mhc_sinkhorn(torch.tensor([[[0.0, -80], [0, -80]]]), eps=0)],
+        [torch.full((1, 2, 2), 0.5)],
+    )
     x, phi, alpha, _ = pre_inputs((5,), 4, 32)
     bias = 80.0 * torch.randint(-1, 2, (24,))
     # An f32 near 80 is only that exact.
@@ -169,11 +176,12 @@ def test_logits_of_eighty():
 def test_all_zero_tokens(norm_eps):
     inputs = pre_inputs((3,), 4, 64, torch.bfloat16)
     inputs[0][1] = 0
-    assert_follows(
-        lambda *t: ft.mhc_pre_sinkhorn(*t, norm_eps=norm_eps),
-        lambda *t: pre(*t, iters=20, norm_eps=norm_eps),
-        inputs,
-    )
+    got = with_gradients(lambda *t: ft.mhc_pre_sinkhorn(*t, norm_eps=norm_eps), inputs)
+    wide = [x.double() for x in inputs]
+    wanted = with_gradients(lambda *t: pre(*t, iters=20, norm_eps=norm_eps), wide)
+    assert_near(got, wanted)
+    # The zero token's gradient is so large that it would hide the others'.
+    assert_near(got[3], wanted[3])
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -227,9 +235,39 @@ def test_gradients_of_gradients_and_transforms(function, make):
     plain = torch.autograd.grad(loss(first, *inputs[1:]), first)
     assert_near([gradient, torch.func.grad(loss)(*inputs)], 2 * plain)
     second = torch.autograd.grad(gradient.square().sum(), first)
+    # The slope of the kernels' own gradient, along itself.
+    step = 1e-2 / plain[0].abs().max()
+    ends = [(inputs[0] + sign * step * plain[0]).requires_grad_() for sign in (1, -1)]
+    after, before = (torch.autograd.grad(loss(end, *inputs[1:]), end)[0] for end in ends)
+    assert_near(second, [(after - before) / step], 1e-2)
     assert_near(second, [torch.func.grad(size_of_gradient)(inputs[0])])
     mapped = torch.vmap(lambda x: as_list(function(x, *inputs[1:])))(torch.stack([inputs[0]] * 2))
     assert_near([y[1] for y in mapped], as_list(function(*inputs)))
+
+
+@every_call
+def test_batched_gradients(function, make):
+    inputs = tuple(make((2,)))
+    jacobians = (
+        torch.autograd.functional.jacobian(
+            lambda *t: as_list(function(*t))[0], inputs, vectorize=vectorize
+        )
+        for vectorize in (True, False)
+    )
+    assert_near(*jacobians)
+
+
+def test_autocast_widens_coefficients_and_keeps_gradients_wide():
+    x, h_res, h_out, h_post = post_inputs((5,), 4, 8)
+    gradient = torch.func.grad(lambda x: ft.mhc_post(x, h_res, h_out, h_post).square().sum())
+    plain = gradient(x)
+    with torch.autocast("cpu"):
+        assert torch.equal(gradient(x), plain)
+        assert ft.mhc_sinkhorn(h_res.bfloat16()).dtype == torch.float32
+
+
+def test_the_example_case_verifies():
+    assert verify(read_case(Path(__file__).parents[2] / "examples/mhc.json"))
 
 
 @every_call
@@ -376,6 +414,7 @@ def test_refusals(needs_gradient):
         (lambda: ft.mhc_pre_sinkhorn(x, phi, alpha, bias, iters=None), TypeError, "iters is None"),
         (lambda: ft.mhc_sinkhorn(x), ValueError, r"its shape must be \[5, 4, 4\]"),
         (lambda: ft.mhc_permutations(x), ValueError, "must be n! for an n of 1 to 8"),
+        (lambda: ft.HyperConnection(9)(x, torch.tanh), ValueError, r"x has shape \[5, 4, 8\]"),
         (lambda: ft.HyperConnection(8, 9), ValueError, "streams is 9"),
         (lambda: ft.HyperConnection(8, hc_eps=-1), ValueError, "hc_eps is -1"),
     ]:

@@ -7,6 +7,7 @@
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "acl/acl.h"
@@ -40,6 +41,9 @@ using SecondPhase = aclnnStatus (*)(void*, std::uint64_t, aclOpExecutor*, aclrtS
 struct AclnnEntry {
   std::function<aclnnStatus(aclTensor* const*, std::uint64_t*, aclOpExecutor**)> first;
   SecondPhase second = nullptr;
+  /// Kept from call to call, so that a benchmark does not time its page faults.
+  mutable std::shared_ptr<std::byte> workspace{};
+  mutable std::uint64_t workspace_bytes = 0;
 
   /// Both phases, on the default stream.
   aclnnStatus operator()(aclTensor* const* tensors) const {
@@ -47,7 +51,8 @@ struct AclnnEntry {
     aclOpExecutor* executor = nullptr;
     const aclnnStatus status = first(tensors, &workspace_size, &executor);
     if (status != ACLNN_SUCCESS) return status;
-    const auto workspace = workspace_size > 0 ? device_memory(workspace_size) : nullptr;
+    if (workspace_size != std::exchange(workspace_bytes, workspace_size))
+      workspace = workspace_size > 0 ? device_memory(workspace_size) : nullptr;
     return second(workspace.get(), workspace_size, executor, nullptr);
   }
 };

@@ -195,8 +195,7 @@ std::vector<Refusal> sinkhorn_refusals() {
       {with_tensor(good, 0, {f32, {3, 4, 5}}), value,
        "logits is f32[3, 4, 5], but its shape must be [3, 4, 4]"},
       {with_tensor(good, 2, {f32, {192}}), value, "norms is f32[192], but its shape must be [384]"},
-      {with_tensor(good, 3, {f32, {1}}), value,
-       "only norms is given, but norms and sums go together"},
+      {with_tensor(good, 3, {}), value, "only norms is given, but norms and sums go together"},
       {sinkhorn({{3}, 4, 0, false}), value, "iters is 0, but must be 1 to 1000"}};
 }
 

@@ -183,10 +183,11 @@ std::vector<Refusal> shared_refusals() {
       {with_tensor(good, 0, {f32, {3, 9, 5}}), value,
        "x has 9 streams on axis 1, but must have 1 to 8 (x is f32[3, 9, 5])"},
       {with_tensor(good, 1, {f32, {25, 20}}), value,
-       "phi is f32[25, 20], but must have 24 (n * n + 2n) or 32 (n! + 2n) rows when n is 4 and "
+       "phi is f32[25, 20], but must have 24 (n * n + 2n) or 32 (n! + 2n) rows when x is f32[3, 4, "
+       "5] and "
        "alpha has length 3"},
       {with_tensor(good, 1, {f32, {24, 21}}), value,
-       "phi is f32[24, 21], but its shape must be [24, 20]"},
+       "phi is f32[24, 21], but must have n * D = 20 columns (x is f32[3, 4, 5])"},
       {with_tensor(good, 1, {}), missing, "phi is left out, but is required"},
       {with_tensor(good, 2, {f32, {4}}), value,
        "alpha is f32[4], but its shape must be [3], [2] or [1]"},

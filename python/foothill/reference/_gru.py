@@ -11,7 +11,8 @@ from foothill.reference._streaming import Floats, _wide
 
 
 def _sigmoid(x: Floats) -> Floats:
-    return (1 + np.tanh(x / 2)) / 2
+    result: Floats = (1 + np.tanh(x / 2)) / 2
+    return result
 
 
 class _Pass:

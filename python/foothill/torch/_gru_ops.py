@@ -74,11 +74,7 @@ class Gru(torch.autograd.Function):
         if grad_output is None:
             grad_output = x.new_zeros(()).expand(context.output_shape)
         wants_x = context.needs_input_grad[2]
-        # The dispatcher cannot batch an operator that takes a list, as is_grads_batched needs.
-        is_batched = any(
-            grad is not None and torch._C._functorch.is_legacy_batchedtensor(grad) for grad in grads
-        )
-        gradients = (_composite.gru_backward if is_batched else GRU_BACKWARD)(
+        gradients = GRU_BACKWARD(
             grad_output, grad_hy, x, params, hx, batch_sizes, saved, *context.options, wants_x
         )
         grad_hx = None if hx is None else gradients.pop()

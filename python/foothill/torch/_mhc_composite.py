@@ -30,9 +30,9 @@ def streams_of_permutations(count: int) -> int:
 def permutations(logits: Tensor) -> Tensor:
     n = streams_of_permutations(logits.shape[-1])
     columns = torch.tensor(list(itertools.permutations(range(n))), device=logits.device)
-    matrices = torch.eye(n, device=logits.device)[columns]
+    matrices = torch.eye(n, dtype=logits.dtype, device=logits.device)[columns]
     with torch.autocast(logits.device.type, enabled=False):
-        return torch.tensordot(_softmax(logits), matrices, 1)
+        return (_softmax(logits) @ matrices.flatten(1)).view(*logits.shape[:-1], n, n)
 
 
 def pre(
@@ -67,9 +67,11 @@ def pre(
 
 
 def post(x: Tensor, h_res: Tensor | None, h_out: Tensor, h_post: Tensor) -> Tensor:
-    with torch.autocast(x.device.type, enabled=False):
-        mixed = x.float() if h_res is None else h_res.mT @ x.float()
-    return (mixed + h_post[..., None] * h_out[..., None, :].float()).to(x.dtype).contiguous()
+    # Autocast would narrow the gradients of a product of matrices.
+    h_res = torch.eye(x.shape[-2], dtype=h_post.dtype, device=x.device) if h_res is None else h_res
+    added = h_post[..., None] * h_out[..., None, :]
+    mixed = (h_res[..., i, :, None] * x[..., i, None, :] for i in range(x.shape[-2]))
+    return sum(mixed, added).to(x.dtype).contiguous()
 
 
 def post_pre(
@@ -90,7 +92,8 @@ def _gradients(function: Callable[..., Tensors], inputs: Tensors, grads: Tensors
 
     present = {i: tensor for i, tensor in enumerate(inputs) if tensor is not None}
     _, pull_back, *_ = torch.func.vjp(wanted, present)
-    (gradients,) = pull_back([grad for grad in grads if grad is not None])
+    with torch.autocast(next(iter(present.values())).device.type, enabled=False):
+        (gradients,) = pull_back([grad for grad in grads if grad is not None])
     return [gradients.get(i) for i in range(len(inputs))]
 
 

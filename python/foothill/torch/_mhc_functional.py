@@ -10,6 +10,8 @@ from foothill.torch import _mhc_ops
 from foothill.torch._functional import deliver, deliver_all
 from foothill.torch._operator import Operator, direct
 
+_autocasts = torch._C._is_any_autocast_enabled
+
 
 def _several(
     op: Operator, name: str, arguments: tuple[Any, ...], count: int, out: Any
@@ -27,9 +29,17 @@ def _several(
     return tuple(deliver_all(name, list(wanted), out))
 
 
-def _like_streams(h_out: Tensor, x: Tensor) -> Tensor:
-    """Under autocast a sublayer's result may be narrower than the streams."""
-    return h_out.to(x.dtype) if torch._C._is_any_autocast_enabled() else h_out
+def _wide(coefficients: Any) -> Any:
+    """Under autocast, whatever computed them may have narrowed them."""
+    return (
+        coefficients.float() if _autocasts() and isinstance(coefficients, Tensor) else coefficients
+    )
+
+
+def _post_inputs(x: Tensor, h_res: Tensor | None, h_out: Tensor, h_post: Tensor) -> tuple[Any, ...]:
+    if _autocasts():
+        return x, _wide(h_res), h_out.to(x.dtype), _wide(h_post)
+    return x, h_res, h_out, h_post
 
 
 def mhc_pre(
@@ -71,7 +81,7 @@ def mhc_pre_sinkhorn(
     """
     if iters is None:
         raise TypeError("mhc_pre_sinkhorn: iters is None, but must be an integer")
-    arguments = x, phi, alpha, bias, gamma, premix, iters, norm_eps, hc_eps
+    arguments = x, phi, alpha, bias, gamma, _wide(premix), iters, norm_eps, hc_eps
     return _several(_mhc_ops.PRE, "mhc_pre_sinkhorn", arguments, 3 if premix is None else 4, out)
 
 
@@ -82,12 +92,12 @@ def mhc_post(
 
     An `h_res` of None is the identity. `out` may be `x`.
     """
-    h_out = _like_streams(h_out, x)
+    inputs = _post_inputs(x, h_res, h_out, h_post)
     if not is_dynamo_compiling():
-        result: Tensor | None = direct.mhc_post(x, h_res, h_out, h_post, out)
+        result: Tensor | None = direct.mhc_post(*inputs, out)
         if result is not None:
             return result
-    return deliver("mhc_post", _mhc_ops.POST(x, h_res, h_out, h_post), out)
+    return deliver("mhc_post", _mhc_ops.POST(*inputs), out)
 
 
 def mhc_post_pre(
@@ -110,8 +120,8 @@ def mhc_post_pre(
 
     Returns the new streams, then the second call's results. With `iters=None` that is `mhc_pre`.
     """
-    post = x, h_res, _like_streams(h_out, x), h_post
-    arguments = *post, phi, alpha, bias, gamma, premix, iters, norm_eps, hc_eps
+    post = _post_inputs(x, h_res, h_out, h_post)
+    arguments = *post, phi, alpha, bias, gamma, _wide(premix), iters, norm_eps, hc_eps
     return _several(_mhc_ops.POST_PRE, "mhc_post_pre", arguments, 4 if premix is None else 5, out)
 
 
@@ -119,6 +129,7 @@ def mhc_sinkhorn(
     logits: Tensor, iters: int = 20, eps: float = 1e-6, *, out: Tensor | None = None
 ) -> Tensor:
     """Make each matrix of `logits[..., n, n]` nearly doubly stochastic."""
+    logits = _wide(logits)
     if not is_dynamo_compiling():
         result: Tensor | None = direct.mhc_sinkhorn(logits, iters, eps, out)
         if result is not None:
@@ -128,6 +139,7 @@ def mhc_sinkhorn(
 
 def mhc_permutations(logits: Tensor, *, out: Tensor | None = None) -> Tensor:
     """Mix the n! permutation matrices by the softmax of `logits[..., n!]`, into `[..., n, n]`."""
+    logits = _wide(logits)
     if not is_dynamo_compiling():
         result: Tensor | None = direct.mhc_permutations(logits, out)
         if result is not None:

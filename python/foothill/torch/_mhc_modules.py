@@ -32,10 +32,14 @@ class HyperConnection(nn.Module):
         device: torch.device | str | None = None,
     ) -> None:
         super().__init__()
-        if hidden_size < 1 or not 1 <= streams <= MHC_MAX_STREAMS:
+        if (
+            not isinstance(hidden_size, int)
+            or hidden_size < 1
+            or streams not in range(1, MHC_MAX_STREAMS + 1)
+        ):
             raise ValueError(
                 f"HyperConnection: hidden_size is {hidden_size} and streams is {streams}, "
-                f"but they must be 1 or more, and 1 to {MHC_MAX_STREAMS}"
+                f"but they must be integers: 1 or more, and 1 to {MHC_MAX_STREAMS}"
             )
         # Inferring for the most general input checks the attributes.
         specs = [("float32", [-1] * rank) for rank in (3, 2, 1, 1)]
@@ -57,6 +61,11 @@ class HyperConnection(nn.Module):
 
     def forward(self, x: Tensor, sublayer: Callable[[Tensor], Tensor]) -> Tensor:
         """`sublayer` maps `[..., D]` to the same shape. Returns the new streams."""
+        if isinstance(x, Tensor) and x.shape[-2:] != (self.streams, self.hidden_size):
+            raise ValueError(
+                f"HyperConnection: x has shape {list(x.shape)}, "
+                f"but must end in streams and width: {self.streams} and {self.hidden_size}"
+            )
         inputs = x, self.phi.float(), self.alpha.float(), self.bias.float()
         if not is_dynamo_compiling() and route(*inputs) == AUTOGRAD:
             options = self.iters, self.norm_eps, self.hc_eps

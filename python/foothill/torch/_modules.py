@@ -3,7 +3,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.fx import Proxy
-from torch.jit import is_tracing
+from torch.jit._trace import is_tracing
 from torch.nn.utils.rnn import PackedSequence
 
 from foothill._binding import MAX_RANK, infer

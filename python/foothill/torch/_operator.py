@@ -53,6 +53,10 @@ def _transform_is_active() -> bool:
     return torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0
 
 
+def _is_batched_gradient(argument: object) -> bool:
+    return isinstance(argument, Tensor) and torch._C._functorch.is_legacy_batchedtensor(argument)
+
+
 class Operator:
     """One operator of `torch.ops.foothill`.
 
@@ -90,6 +94,10 @@ class Operator:
         parameters = self.overload._schema.arguments
         self.parameter_names = [parameter.name for parameter in parameters]
         self.float_positions = [i for i, p in enumerate(parameters) if str(p.type) == "float"]
+        # For is_grads_batched, PyTorch loops over a kernel only if it gives plain tensors.
+        self.cannot_batch = composite is not None and any(
+            str(result.type) != "Tensor" for result in self.overload._schema.returns
+        )
         self.record = record if backward is None else self._function(backward, saves_inputs)
 
         _library.impl(name, lambda *arguments: self.kernel(*arguments, None), "CPU")
@@ -113,6 +121,8 @@ class Operator:
                 return self.kernel(*arguments, None)
             if way == AUTOGRAD and self.record is not None:
                 return self.record(*arguments)
+            if self.cannot_batch and any(map(_is_batched_gradient, arguments)):
+                return self.checked_composite(*arguments)
         # The dispatcher would make it a float before any kernel could refuse it.
         for i in self.float_positions:
             if isinstance(arguments[i], Tensor) and arguments[i].requires_grad:

@@ -19,9 +19,11 @@ class Addresses {
  public:
   explicit Addresses(const Executor& executor) : input_count_(executor.input_count) {
     all_.reserve(executor.bindings.size());
-    for (const Binding& binding : executor.bindings)
-      all_.push_back(binding.data == nullptr ? nullptr
-                                             : offset_by(binding.data, binding.offset_bytes));
+    for (const Binding& binding : executor.bindings) {
+      // The plan may have left out a tensor that the program had to pass.
+      const bool is_unused = binding.data == nullptr || executor.plan.extent(all_.size()).empty();
+      all_.push_back(is_unused ? nullptr : offset_by(binding.data, binding.offset_bytes));
+    }
   }
 
   void* operator[](std::size_t i) const { return all_[i]; }
@@ -90,11 +92,12 @@ void rebind(aclOpExecutor* handle, Among among, std::size_t index, const aclTens
   const auto side =
       among == Among::all ? all : (among == Among::inputs ? inputs : all.subspan(inputs.size()));
 
-  const Binding* numbered = nullptr;
-  std::size_t arguments = 0;
+  std::vector<const Binding*> arguments;
   for (const Binding& binding : side) {
-    if (!binding.argument.empty() && arguments++ == index) numbered = &binding;
+    if (!binding.argument.empty()) arguments.push_back(&binding);
   }
+  std::ranges::stable_sort(arguments, {}, [](const Binding* binding) { return binding->position; });
+  const Binding* const numbered = index < arguments.size() ? arguments[index] : nullptr;
   // Working programs pass the first phase's descriptor, and may have the index wrong.
   const Binding* chosen = numbered;
   if (numbered == nullptr || numbered->descriptor != tensor) {
@@ -105,7 +108,8 @@ void rebind(aclOpExecutor* handle, Among among, std::size_t index, const aclTens
     }
   }
   if (chosen == nullptr)
-    throw Failure(ACLNN_ERR_PARAM_INVALID, "index is {}, but must be below {}", index, arguments);
+    throw Failure(ACLNN_ERR_PARAM_INVALID, "index is {}, but must be below {}", index,
+                  arguments.size());
   if (chosen->descriptor == nullptr) {
     throw Failure(ACLNN_ERR_PARAM_INVALID,
                   "index {} is {}, which was null in the first phase and so has no address", index,

@@ -21,6 +21,7 @@ struct Binding {
   const aclTensorList* list = nullptr;  ///< That it is a member of. It too is only compared.
   void* data = nullptr;
   std::int64_t offset_bytes = 0;
+  std::size_t position = 0;  ///< Sorts the bindings into the order of the entry's parameters.
 };
 
 /// A plan and its addresses.

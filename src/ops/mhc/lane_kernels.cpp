@@ -46,9 +46,7 @@ void softmax(float* values, Index groups, Index size, float* sums) {
     }
   }
   apply(values, groups * size, [](const Floats& x) FOOTHILL_LAMBDA {
-    // Stopping well short of the denormals keeps the quotients out of them.
-    const Floats power = x * Floats(kLog2OfE);
-    return exp2_bounded<DType::f32>(if_greater(Floats(-100), power, Floats(-127), power));
+    return exp2_bounded<DType::f32>(at_least(x * Floats(kLog2OfE), Floats(-127)));
   });
   for (Index group = 0; group < groups; ++group) {
     float* const own = values + group * size * kLanes;

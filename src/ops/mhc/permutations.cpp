@@ -5,7 +5,6 @@
 
 #include "ops/mhc/lane_plan.h"
 #include "ops/mhc/shapes.h"
-#include "ops/mhc/sinkhorn.h"
 
 namespace foothill {
 namespace mhc {
@@ -84,7 +83,9 @@ PermutationsPlan lay_out(const Contract& op, const Streams& sizes, const Layout&
                          const Layout& logits, const Layout& out) {
   const int axes = sizes.token_axes.rank();
   const Index count = factorial(sizes.n);
-  return {{op, sizes.tokens(), (sizes.n * sizes.n + 2 * count) * lane_kernels().lanes, 64 * count},
+  return {{op, sizes.tokens(),
+           (sizes.n * sizes.n + (grad_out.present() ? 2 : 1) * count) * lane_kernels().lanes,
+           64 * count},
           sizes.n,
           PerToken::of(grad_out, axes),
           PerToken::of(logits, axes),

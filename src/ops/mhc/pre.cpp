@@ -236,13 +236,11 @@ PrePlan::PrePlan(const Contract& op, const PreSizes& sizes, const MhcPreInputs<L
       widen(widen_kernel(sizes.dtype)),
       widen_staged(widen_kernel(DType::f32)) {
   const int axes = sizes.token_axes.rank();
-  const auto of = [axes](const Layout& layout, bool is_written = true) {
-    return is_written ? PerToken::of(layout, axes) : PerToken{};
-  };
+  const auto of = [axes](const Layout& layout) { return PerToken::of(layout, axes); };
   in = per_token(inputs, axes);
   out = {of(outputs.h_in),
-         of(outputs.h_post, sizes.parts > 1),
-         of(outputs.h_res, sizes.parts > 2),
+         of(outputs.h_post),
+         of(outputs.h_res),
          of(outputs.h_pre),
          of(outputs.h_mix),
          of(outputs.inv_rms),

@@ -96,6 +96,7 @@ void run_cpu(const PreBackwardPlan& plan, const Launch& launch) {
     });
     for (Index token = first; token < chunk.tokens.end; ++token)
       std::transform(totals, totals + sums, chunk.summands(token), totals, std::plus());
+    if (plan.tokens == 0 && !grads.phi.present()) break;
     for_each_worker(plan.column_workers, plan.gates.n * plan.blocks_per_stream(),
                     [&](Index worker, cpu::Range blocks) {
                       for (Index block = blocks.begin; block < blocks.end; ++block)

@@ -26,7 +26,7 @@ class Block {
     if (has_gamma()) load(buffer(plan_.block_gamma), chunk_.in.gamma[0].at(stream_, first_), 1);
     if (chunk_.grads.phi.present()) differentiate_phi();
     if (has_gamma()) scale_by_gamma(buffer(plan_.block_phi));
-    differentiate_x();
+    if (chunk_.tokens.size() > 0) differentiate_x();
   }
 
  private:
@@ -118,7 +118,6 @@ class Block {
   void differentiate_x() const {
     const cpu::Range tokens = chunk_.tokens;
     const auto through_phi = buffer(plan_.through_phi);
-    if (tokens.size() == 0) return;
     // Each block fetches its share of the next chunk, whose gates would otherwise wait for memory.
     const Source& x = chunk_.in.x;
     const Index share = (stream_ * plan_.width + first_) * tokens.size() / (x.rows * plan_.width);

@@ -51,8 +51,8 @@ Index first_length(const TensorSpec& spec) {
   if (!has_sinkhorn) allowed += " or " + rows(Form::factorial, "n! + 2n");
   if (sizes.parts == 2) allowed = rows(Form::no_res, "2n");
   if (sizes.parts == 1) allowed = rows(Form::head, "n");
-  op.refuse("phi is {}, but must have {} rows when n is {} and alpha has length {}", to_string(phi),
-            allowed, sizes.n, sizes.parts);
+  op.refuse("phi is {}, but must have {} rows when x is {} and alpha has length {}", to_string(phi),
+            allowed, to_string(sizes.all()), sizes.parts);
 }
 
 /// Tries every n and form, of which there are few, and keeps what all that fit agree on.
@@ -105,12 +105,15 @@ PreSizes measure(const Contract& op, const MhcPreInputs<TensorSpec>& in,
       (in.alpha.shape.rank() != 1 ||
        (sizes.parts != kUnknown && (sizes.parts < fewest || sizes.parts > 3)))) {
     op.refuse("alpha is {}, but its shape must be {}", to_string(in.alpha),
-              options.sinkhorn_iters ? "[3]" : "[3], [2] or [1]");
+              options.sinkhorn_iters ? "[3] when Sinkhorn has iterations" : "[3], [2] or [1]");
   }
   if (sizes.projections == kUnknown) sizes.projections = first_length(in.bias);
   find_form(op, sizes, in.phi, options.sinkhorn_iters.has_value());
   const MhcPreInputs<TensorSpec> wanted = input_specs(sizes);
-  op.expect("phi", in.phi, wanted.phi);
+  if (const Index columns = wanted.phi.shape[1];
+      in.phi.shape.has_rank() && columns != kUnknown && !allows(in.phi.shape[1], columns))
+    op.refuse("phi is {}, but must have n * D = {} columns (x is {})", to_string(in.phi), columns,
+              to_string(in.x));
   expect_optional(op, "bias", in.bias, wanted.bias);
   expect_optional(op, "gamma", in.gamma, wanted.gamma);
   expect_optional(op, "premix", in.premix, wanted.premix);
@@ -177,8 +180,10 @@ struct OutputChecks {
 
   void outputs(const MhcPreOutputs<Names>& names, const MhcPreOutputs<Layout>& out) const {
     op.expect(names.h_in, out.h_in, wanted.h_in);
-    if (wanted.h_post.present()) op.expect(names.h_post, out.h_post, wanted.h_post);
-    if (wanted.h_res.present()) op.expect(names.h_res, out.h_res, h_res_like(out.h_res));
+    if (wanted.h_post.present()) op.expect(names.h_post, out.h_post, DTypeSet{DType::f32});
+    if (wanted.h_res.present()) op.expect(names.h_res, out.h_res, DTypeSet{DType::f32});
+    optional(names.h_post, out.h_post, wanted.h_post);
+    optional(names.h_res, out.h_res, h_res_like(out.h_res));
     optional(names.h_pre, out.h_pre, wanted.h_pre);
     optional(names.h_mix, out.h_mix, wanted.h_mix);
     optional(names.inv_rms, out.inv_rms, inv_rms_like(out.inv_rms));
@@ -283,9 +288,9 @@ Plan plan_mhc_pre_backward(const MhcPreInputs<Layout>& forward,
       measure_backward(op, sliced<TensorSpec>(forward), sliced<TensorSpec>(in), options);
   const MhcPreInputs<TensorSpec> wanted = input_specs(sizes);
   op.expect(kGradNames.x, grads.x, wanted.x);
-  // The gradient of gamma is made from that of phi.
-  if (grads.phi.present() || grads.gamma.present())
-    op.expect(kGradNames.phi, grads.phi, wanted.phi);
+  if (grads.gamma.present() && !grads.phi.present())
+    op.refuse("grad_phi is left out, but must be given with grad_gamma, which is made from it");
+  expect_optional(op, kGradNames.phi, grads.phi, wanted.phi);
   if (grads.gamma.present()) op.expect(kInputNames.gamma, forward.gamma, wanted.gamma);
   expect_optional(op, kGradNames.alpha, grads.alpha, wanted.alpha);
   expect_optional(op, kGradNames.bias, grads.bias, wanted.bias);

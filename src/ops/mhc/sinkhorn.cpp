@@ -1,17 +1,6 @@
 #include "ops/mhc/sinkhorn.h"
 
-#include <algorithm>
-
 namespace foothill::mhc {
-
-void read_lanes(const Source& tensor, cpu::Range tokens, float* values, Index count, Index lanes) {
-  if (tokens.size() < lanes || !tensor.present()) std::fill_n(values, count * lanes, 0.0F);
-  for (Index i = 0; i < tokens.size(); ++i) tensor.read(tokens.begin + i, values + i, lanes);
-}
-
-void write_lanes(const Sink& tensor, cpu::Range tokens, const float* values, Index lanes) {
-  for (Index i = 0; i < tokens.size(); ++i) tensor.write(tokens.begin + i, values + i, lanes);
-}
 
 void Sinkhorn::forward(float* logits, float* out, float* steps) const {
   kernels_->softmax(logits, n_, n_, steps == nullptr ? nullptr : steps + matrix_floats());

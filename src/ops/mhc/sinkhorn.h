@@ -34,9 +34,4 @@ class Sinkhorn {
   SinkhornOptions options_;
 };
 
-/// Puts each token's `count` values in its lane. The other lanes, and an absent tensor, give zeros.
-void read_lanes(const Source& tensor, cpu::Range tokens, float* values, Index count, Index lanes);
-
-void write_lanes(const Sink& tensor, cpu::Range tokens, const float* values, Index lanes);
-
 }  // namespace foothill::mhc

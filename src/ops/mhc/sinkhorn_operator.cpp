@@ -59,7 +59,10 @@ Index measure_backward(const Streams& sizes, const TensorSpec& logits,
     expect_options(kBackward, options);
     return options.iters;
   }
-  kBackward.expect("sums", steps.sums, TensorSpec{DType::f32, {kUnknown}});
+  kBackward.expect("sums", steps.sums, DTypeSet{DType::f32});
+  if (steps.sums.shape.has_rank() && steps.sums.shape.rank() != 1)
+    kBackward.refuse("sums is {}, but must have rank 1, as mhc_sinkhorn gives it",
+                     to_string(steps.sums));
   Index iters = kUnknown;
   if (knows_tokens(sizes) && steps.sums.shape.has_rank() && steps.sums.shape[0] != kUnknown) {
     const Index each = 2 * sizes.tokens() * kSavedRow;
@@ -161,7 +164,10 @@ using namespace mhc;
 SinkhornSteps<TensorSpec> infer_mhc_sinkhorn(const TensorSpec& logits,
                                              const SinkhornOptions& options) {
   expect_options(kForward, options);
-  return steps_specs(measure(kForward, "logits", logits), options.iters);
+  const SinkhornSteps<TensorSpec> specs =
+      steps_specs(measure(kForward, "logits", logits), options.iters);
+  kForward.expect("norms", specs.norms, DTypeSet{DType::f32});
+  return specs;
 }
 
 Plan plan_mhc_sinkhorn(const Layout& logits, const Layout& out, const SinkhornSteps<Layout>& steps,
@@ -169,12 +175,8 @@ Plan plan_mhc_sinkhorn(const Layout& logits, const Layout& out, const SinkhornSt
   expect_options(kForward, options);
   const Streams sizes = measure(kForward, "logits", logits);
   kForward.expect("out", out, sizes.all());
-  // A single element stands for a tensor that is left out.
-  const auto wanted = [](const Layout& saved) {
-    return saved.present() && saved.shape != Shape{1};
-  };
-  const bool saves = wanted(steps.norms);
-  if (saves != wanted(steps.sums))
+  const bool saves = steps.norms.present();
+  if (saves != steps.sums.present())
     kForward.refuse("only {} is given, but norms and sums go together", saves ? "norms" : "sums");
   if (saves) expect_steps(kForward, sliced<TensorSpec>(steps), sizes, options.iters);
   const int axes = sizes.token_axes.rank();
@@ -182,10 +184,9 @@ Plan plan_mhc_sinkhorn(const Layout& logits, const Layout& out, const SinkhornSt
                     {{"logits", logits}},
                     {{"out", out}, {"norms", steps.norms}, {"sums", steps.sums}}},
                    [&] {
-                     return ForwardPlan{
-                         {kForward, sizes, options, saves ? steps : SinkhornSteps<Layout>{}, saves},
-                         PerToken::of(logits, axes),
-                         PerToken::of(out, axes)};
+                     return ForwardPlan{{kForward, sizes, options, steps, saves},
+                                        PerToken::of(logits, axes),
+                                        PerToken::of(out, axes)};
                    });
 }
 

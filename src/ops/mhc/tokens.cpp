@@ -44,6 +44,15 @@ PerToken PerToken::of_steps(const Layout& layout, int token_axes) {
   return tensor;
 }
 
+void read_lanes(const Source& tensor, cpu::Range tokens, float* values, Index count, Index lanes) {
+  if (tokens.size() < lanes || !tensor.present()) std::fill_n(values, count * lanes, 0.0F);
+  for (Index i = 0; i < tokens.size(); ++i) tensor.read(tokens.begin + i, values + i, lanes);
+}
+
+void write_lanes(const Sink& tensor, cpu::Range tokens, const float* values, Index lanes) {
+  for (Index i = 0; i < tokens.size(); ++i) tensor.write(tokens.begin + i, values + i, lanes);
+}
+
 Index workers_for(Index parts, Index bytes, Index operations) {
   return std::max<Index>(
       std::min({cpu::schedule(bytes, operations).tasks, parts, Index{cpu::num_threads()}}), 1);

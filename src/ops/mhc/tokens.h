@@ -102,6 +102,11 @@ struct Tokens : PerToken {
 using Source = Tokens<const std::byte>;
 using Sink = Tokens<std::byte>;
 
+/// Puts each token's `count` values in its lane. The other lanes, and an absent tensor, give zeros.
+void read_lanes(const Source& tensor, cpu::Range tokens, float* values, Index count, Index lanes);
+
+void write_lanes(const Sink& tensor, cpu::Range tokens, const float* values, Index lanes);
+
 /// Gives a launch's addresses to a plan's tensors, which must be asked for in order.
 class Binder {
  public:
