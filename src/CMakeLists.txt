@@ -22,6 +22,16 @@ target_include_directories(foothill PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)
 target_link_libraries(foothill PRIVATE foothill_simd OpenMP::OpenMP_CXX)
 
+# Some sanitizer checks keep every unrolled vector in memory, and take minutes a file to compile.
+set(FOOTHILL_KERNEL_OPTIONS "" CACHE STRING "Compiler options for the sources with vector code")
+get_target_property(sources foothill SOURCES)
+foreach(source IN LISTS sources)
+  file(STRINGS "${source}" is_kernel REGEX "hwy/foreach_target.h")
+  if(is_kernel)
+    set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS "${FOOTHILL_KERNEL_OPTIONS}")
+  endif()
+endforeach()
+
 foothill_library(ascendcl acl/runtime)
 foreach(folder "" /aclnn /aclnnop)
   target_include_directories(ascendcl PUBLIC
