@@ -153,7 +153,7 @@ void Factor::multiply_dot(const Product& product, Range rows, Range panels) cons
   MicroTile tile{};
   tile.right_pitch = pitch_;
   tile.depth = depth_;
-  tile.ahead_step = bytes_of(kernels_->lanes, dtype_);
+  tile.ahead_step = rows.size() <= kernels_->dot_rows ? 0 : bytes_of(kernels_->lanes, dtype_);
   // Few enough columns to stay in the first-level cache from one tile of rows to the next.
   const Index at_once = rows.size() <= kernels_->dot_rows ? own.size() : 4;
   for (Index group = 0; group < columns_.groups; ++group) {

@@ -21,7 +21,8 @@ from foothill.torch import _gru_ops, _ops
 from foothill.torch._operator import direct
 
 # Below this many elements, PyTorch's own autograd node saves more than a faster kernel does.
-_SMALL_FOR_AUTOGRAD = {torch.float32: 1 << 19, torch.float16: 1 << 17, torch.bfloat16: 1 << 16}
+# In float32 both kernels run at the speed of the cache for as long as they fit it.
+_SMALL_FOR_AUTOGRAD = {torch.float32: 1 << 22, torch.float16: 1 << 17, torch.bfloat16: 1 << 16}
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _own_leaky_relu = torch._C._nn.leaky_relu
 

@@ -16,13 +16,10 @@ cpu::Factor packed_weights_factor(const Sizes& sizes, Index depth) {
 
 cpu::Factor weights_factor(const Sizes& sizes, Index depth, const Stack& weights) {
   // Unpacked, each sum ends by adding the lanes of a vector, which matters less the deeper it is.
-  // A packed copy that crowds the matrix out of the cache takes longer to pay for.
-  constexpr Index kCachedBytes = Index{4} << 20;
   const cpu::Factor packed = packed_weights_factor(sizes, depth);
-  const Index crowding = std::max<Index>(packed.packed_bytes() / kCachedBytes, 1);
   const Index depth_per_row = packed.left_dtype() == DType::bf16 ? 16 : 8;
   if (depth == 0 || !weights.has_dense_rows() ||
-      sizes.rows / crowding >= std::max<Index>(4, depth / depth_per_row))
+      sizes.rows >= std::max<Index>(4, depth / depth_per_row))
     return packed;
   return cpu::Factor::transposed(sizes.dtype, depth, {sizes.hidden, kGates}, weights.row_stride);
 }
