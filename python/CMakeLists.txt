@@ -8,6 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS binding/*.cpp)
 nanobind_add_module(_binding NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_binding PRIVATE foothill fmt::fmt Python::NumPy ${CMAKE_DL_LIBS})
+target_compile_options(nanobind-static PRIVATE -w)  # Not ours to keep free of our warnings.
 
 if(SKBUILD)
   set_target_properties(_binding PROPERTIES INSTALL_RPATH "$ORIGIN/sdk/${CMAKE_INSTALL_LIBDIR}")
