@@ -51,11 +51,11 @@ struct Microkernels {
 /// Calls `visit(first row, rows)` for tiles of nearly equal height, since a short one is slow.
 template <class Visit>
 void for_each_row_tile(Range rows, Index most, const Visit& visit) {
-  for (Index row = rows.begin; row < rows.end;) {
-    const Index left = rows.end - row;
+  for (Index first = rows.begin; first < rows.end;) {
+    const Index left = rows.end - first;
     const Index height = left <= most ? left : (left < 2 * most ? left / 2 : most);
-    visit(row, height);
-    row += height;
+    visit(first, height);
+    first += height;
   }
 }
 

@@ -14,7 +14,7 @@ using enum DType;
 
 /// A case's tensors, with their descriptors.
 struct Described {
-  explicit Described(const Case& given) : call(given) {
+  explicit Described(Case given) : call(std::move(given)) {
     Random random(seed());
     arrays = make_arrays(call, random, all_dense, Memory::device);
     for (const Array& array : arrays) t.push_back(owned.emplace_back(describe(array)).get());

@@ -76,7 +76,8 @@ TEST(MhcInference, CopiesUnknownTokensAndWidth) {
   EXPECT_EQ(out.h_res.shape, (Shape{-1, 7, 4, 4}));
   EXPECT_EQ(out.sums.shape, (Shape{40, -1, 7, 4}));
   EXPECT_EQ(infer({-1, 4, 8}, {32, 32}).h_res.shape, (Shape{-1, 24}));
-  EXPECT_EQ(infer_mhc_sinkhorn({f32, {2, 3, -1, 4}}).norms.shape, (Shape{2 * 20 * 6 * 4 * 8}));
+  EXPECT_EQ(infer_mhc_sinkhorn({f32, {2, 3, -1, 4}}).norms.shape,
+            (Shape{Index{2} * 20 * 6 * 4 * 8}));
   EXPECT_EQ(infer_mhc_sinkhorn({f32, {-1, 4, 4}}).sums.shape, (Shape{-1}));
   EXPECT_EQ(infer_mhc_permutations({f32, {-1, 720}}).shape, (Shape{-1, 6, 6}));
 }

@@ -31,7 +31,10 @@ TensorSpec batch_sizes(const GruConfig& c) {
   return c.batch_sizes.empty() ? TensorSpec{} : TensorSpec{i64, {c.steps}};
 }
 
-Specs saved(const GruConfig& c) { return Specs(5 * c.slots(), sequence(c, c.hidden, false)); }
+Specs saved(const GruConfig& c) {
+  Specs all(5 * c.slots(), sequence(c, c.hidden, false));
+  return all;
+}
 
 Specs params(const GruConfig& c) {
   Specs all;

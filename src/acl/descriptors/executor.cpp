@@ -96,7 +96,8 @@ void rebind(aclOpExecutor* handle, Among among, std::size_t index, const aclTens
   for (const Binding& binding : side) {
     if (!binding.argument.empty()) arguments.push_back(&binding);
   }
-  std::ranges::stable_sort(arguments, {}, [](const Binding* binding) { return binding->position; });
+  std::ranges::sort(arguments, {},
+                    [](const Binding* each) { return std::pair(each->position, each); });
   const Binding* const numbered = index < arguments.size() ? arguments[index] : nullptr;
   // Working programs pass the first phase's descriptor, and may have the index wrong.
   const Binding* chosen = numbered;

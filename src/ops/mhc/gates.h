@@ -51,7 +51,7 @@ struct Gates {
     alpha.read(0, scales.data());
     for (Index f = 0; f < projections; ++f) {
       float shift = 0;
-      std::memcpy(&shift, bias[0].at(0, f).data, sizeof shift);
+      std::memcpy(&shift, bias.data + f * bias.column_stride, sizeof shift);
       const float scale = scales[part(f)];
       for (Index i = f * lanes; i < (f + 1) * lanes; ++i) values[i] = scale * values[i] + shift;
     }

@@ -79,7 +79,7 @@ class MixedToken {
         dots_[p][i] = hn::Add(dots_[p][i], hn::MulAdd(x.d, y.d, hn::MulAdd(x.c, y.c, half)));
       });
     }
-    for (int j = 0; j < output_count_; ++j) {
+    for (Index j = 0; j < output_count_; ++j) {
       const float* const own = weights_ + j * Inputs;
       Floats sum = in[0] * Floats(own[0]);
       unrolled<Inputs - 1>(

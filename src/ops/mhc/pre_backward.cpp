@@ -14,7 +14,7 @@ constexpr Index kChunkTokens = 192;
 void write_totals(const double* totals, const Sink& gradient) {
   for (Index i = 0; i < gradient.columns; ++i) {
     const auto total = static_cast<float>(totals[i]);
-    std::memcpy(gradient[0].at(0, i).data, &total, sizeof total);
+    std::memcpy(gradient.data + i * gradient.column_stride, &total, sizeof total);
   }
 }
 
