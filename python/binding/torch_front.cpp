@@ -184,7 +184,7 @@ void bind_torch(nb::module_& scope) {
   nb::module_ direct = scope.def_submodule("direct");
   bind_operators(direct, torch_front<true>());
   static PyMethodDef definition{"route",
-                                reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(route)),
+                                reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(route)),
                                 METH_FASTCALL, nullptr};
   scope.attr("route") = nb::steal(PyCFunction_New(&definition, nullptr));
 }
