@@ -79,7 +79,8 @@ HWY_INLINE void for_each_block(cpu::Range rows, cpu::Range columns, const Body& 
   const Index first_byte = bytes_of(columns.begin, DType::f32);
   const Index end_byte = bytes_of(columns.end, DType::f32);
   ScatteredBlock::Place place{rows.begin, first_byte};
-  for (bool more = rows.size() > 0 && columns.size() > 0; more;) {
+  bool more = rows.size() > 0 && columns.size() > 0;
+  while (more) {
     ScatteredBlock block;  // NOLINT(*-member-init)
     unrolled<cpu::kBlockVectors>([&](int i) FOOTHILL_LAMBDA {
       block.places[i] = place;
