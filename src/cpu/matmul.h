@@ -45,8 +45,8 @@ struct Errand {
   Index per_step;  ///< Of the depth.
   Index per_tile;
 
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its allocation.
   const std::byte* take() {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its allocation.
     return reinterpret_cast<const std::byte*>(std::exchange(next, next + per_tile));
   }
 };
