@@ -4,6 +4,7 @@ project(foothill VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Fused neural-network o
 option(FOOTHILL_BUILD_TESTS "Build the tests and the examples" OFF)
 option(FOOTHILL_BUILD_PYTHON "Build the Python binding, as pip does" OFF)
 option(FOOTHILL_BUILD_BENCH "Build the benchmark" OFF)
+set(FOOTHILL_CUDA OFF CACHE STRING "Build the CUDA back end: ON, OFF, AUTO if nvcc is found, or STAND_IN to test it on the CPU")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -20,8 +21,9 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
-add_compile_options(-Wall -Wextra -Wshadow -Wno-psabi)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-psabi>")
 
+include(cmake/cuda.cmake)
 add_subdirectory(src)
 include(cmake/install.cmake)
 

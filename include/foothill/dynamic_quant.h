@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "foothill/plan.h"
+#include "foothill/workspace.h"
 
 namespace foothill {
 
@@ -43,8 +43,10 @@ FOOTHILL_API Plan plan_dynamic_quant(const Layout& x, const Layout& smooth_scale
 inline void dynamic_quant(const ConstTensor& x, const ConstTensor& smooth_scales,
                           const ConstTensor& group_index, const Tensor& values, const Tensor& scale,
                           const Tensor& offset = {}, const QuantOptions& options = {}) {
-  plan_dynamic_quant(x, smooth_scales, group_index, values, scale, offset, options)
-      .run({x.data, smooth_scales.data, group_index.data}, {values.data, scale.data, offset.data});
+  const Plan plan =
+      plan_dynamic_quant(x, smooth_scales, group_index, values, scale, offset, options);
+  plan.run({x.data, smooth_scales.data, group_index.data}, {values.data, scale.data, offset.data},
+           Workspace(plan));
 }
 
 /// `dtype` is that of the output: f32, f16 or bf16.

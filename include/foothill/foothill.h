@@ -1,6 +1,7 @@
 #pragma once
 
 #include "foothill/cpu.h"
+#include "foothill/cuda.h"
 #include "foothill/dynamic_quant.h"
 #include "foothill/error.h"
 #include "foothill/geglu.h"

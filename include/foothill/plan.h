@@ -26,7 +26,10 @@ class FOOTHILL_API Plan {
   Plan(const Plan&) = default;
   Plan& operator=(const Plan&) = default;
 
-  /// The scratch memory that run() needs.
+  /// That of its tensors.
+  Device device() const;
+
+  /// The scratch memory that run() needs, on that device.
   std::size_t workspace_bytes() const;
 
   /// The bytes that a tensor touches, numbering the inputs and then the outputs from 0.
@@ -35,7 +38,8 @@ class FOOTHILL_API Plan {
   /// Throws if run() would refuse these addresses. It reads no tensor.
   void check(Inputs inputs, Outputs outputs) const;
 
-  /// Checks the addresses and runs. It allocates nothing.
+  /// Checks the addresses and runs. It allocates nothing. On a GPU it only queues the work, on the
+  /// stream of this thread's cuda::Scope.
   void run(Inputs inputs, Outputs outputs, std::span<std::byte> workspace = {}) const;
   void run(std::initializer_list<const void*> inputs, std::initializer_list<void*> outputs,
            std::span<std::byte> workspace = {}) const {

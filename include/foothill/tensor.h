@@ -20,15 +20,25 @@ struct TensorSpec {
 /// For example "f16[4, 7]".
 FOOTHILL_API std::string to_string(const TensorSpec& spec);
 
+/// Where a tensor's memory is, and so which back end runs a call.
+enum class Device : std::uint8_t { cpu, cuda };
+
 /// What planning needs of a tensor: everything but its address.
 struct Layout : TensorSpec {
   Strides strides;
+  Device device = Device::cpu;
 
   Layout() = default;
   Layout(const TensorSpec& dense) : TensorSpec(dense), strides(dense_strides(dense.shape)) {}
   Layout(DType type, const Shape& dense) : Layout(TensorSpec{type, dense}) {}
   Layout(DType type, const Shape& lengths, const Strides& steps)
       : TensorSpec{type, lengths}, strides(steps) {}
+
+  Layout on(Device where) const {
+    Layout moved = *this;
+    moved.device = where;
+    return moved;
+  }
 };
 
 /// A view of memory that the caller owns. `data` is the address of element (0, 0, ...).
@@ -44,6 +54,9 @@ struct TensorView : Layout {
       : Layout(type, lengths, steps), data(address) {}
   template <class Other>
   TensorView(const TensorView<Other>& other) : Layout(other), data(other.data) {}
+
+  /// Says where the memory is. Nothing is copied.
+  TensorView on(Device where) const { return {data, Layout::on(where)}; }
 };
 
 using Tensor = TensorView<void>;

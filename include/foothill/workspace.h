@@ -4,19 +4,29 @@
 #include <memory>
 #include <span>
 
-#include "foothill/export.h"
+#include "foothill/cuda.h"
+#include "foothill/plan.h"
 
 namespace foothill {
 
 /// Scratch memory for Plan::run. Any other memory of the right size will do as well.
 class FOOTHILL_API Workspace {
  public:
-  explicit Workspace(std::size_t bytes);
+  /// GPU memory is allocated and freed in the order of the stream of this thread's cuda::Scope.
+  explicit Workspace(std::size_t bytes, Device device = Device::cpu);
+  explicit Workspace(const Plan& plan) : Workspace(plan.workspace_bytes(), plan.device()) {}
 
   operator std::span<std::byte>() const { return {memory_.get(), bytes_}; }
 
  private:
-  std::unique_ptr<std::byte[]> memory_;
+  struct FOOTHILL_API Release {
+    Device device;
+    cuda::Stream stream;
+
+    void operator()(std::byte* memory) const;
+  };
+
+  std::unique_ptr<std::byte, Release> memory_;
   std::size_t bytes_;
 };
 

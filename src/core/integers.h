@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/arithmetic.h"
+#include "foothill/tensor.h"
 
 namespace foothill {
 
@@ -12,6 +13,7 @@ struct Integers {
   DType dtype = DType::none;
   Index count = 0;
   Index stride = 0;
+  Device device = Device::cpu;  ///< at() can read only the CPU's memory.
 
   Index at(const std::byte* data, Index i) const {
     const std::byte* const entry = data + bytes_of(i * stride, dtype);

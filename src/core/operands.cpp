@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "core/gpu.h"
 #include "core/overlap.h"
 
 namespace foothill {
@@ -83,10 +84,33 @@ std::uintptr_t alignment_of(DType dtype) { return std::max(1U, bits(real_dtype(d
             address, alignment_of(layout.dtype));
 }
 
+std::string_view place(Device device) { return device == Device::cpu ? "the CPU" : "a GPU"; }
+
+std::string full_name(const Operands::Named& tensor) {
+  return tensor.member < 0 ? std::string(tensor.name) : member_name(tensor.name, tensor.member);
+}
+
+Device common_device(const Contract& op, Operands::List inputs, Operands::List outputs) {
+  const Operands::Named* first = nullptr;
+  for (const Operands::List side : {inputs, outputs}) {
+    for (const Operands::Named& tensor : side) {
+      const Device device = tensor.layout.device;
+      if (!tensor.layout.present() || (tensor.may_stay_on_cpu && device == Device::cpu)) continue;
+      if (first == nullptr) first = &tensor;
+      if (device != first->layout.device) {
+        op.refuse("{} is on {}, but must be on {}, as {} is", full_name(tensor), place(device),
+                  place(first->layout.device), full_name(*first));
+      }
+    }
+  }
+  return first == nullptr ? Device::cpu : first->layout.device;
+}
+
 }  // namespace
 
 void check_tensor(const Contract& op, std::string_view name, const ConstTensor& tensor,
                   bool is_output) {
+  if (tensor.device != Device::cpu) op.refuse("{} is on a GPU, but must be on the CPU", name);
   if (measure(op, name, tensor).empty()) return;
   if (is_output) expect_distinct_elements(op, name, tensor);
   const auto address = reinterpret_cast<std::uintptr_t>(tensor.data);
@@ -95,14 +119,15 @@ void check_tensor(const Contract& op, std::string_view name, const ConstTensor& 
 }
 
 Operands::Operand::Operand(const Contract& contract, const Named& tensor)
-    : alignment(alignment_of(tensor.layout.dtype)),
-      name(tensor.member < 0 ? std::string(tensor.name) : member_name(tensor.name, tensor.member)),
-      layout(tensor.layout) {
+    : alignment(alignment_of(tensor.layout.dtype)), name(full_name(tensor)), layout(tensor.layout) {
   extent = measure(contract, name, layout);
 }
 
 Operands::Operands(Contract contract, List inputs, List outputs, InPlace in_place)
-    : contract_(contract), input_count_(inputs.size()), in_place_(in_place) {
+    : contract_(contract),
+      input_count_(inputs.size()),
+      in_place_(in_place),
+      device_(common_device(contract, inputs, outputs)) {
   operands_.reserve(inputs.size() + outputs.size());
   for (const Named& input : inputs) operands_.emplace_back(contract, input);
   for (const Named& output : outputs) {
@@ -169,6 +194,20 @@ void Operands::check_workspace(Plan::Inputs inputs, Plan::Outputs outputs,
       contract_.refuse("the workspace shares memory with {}, but must be apart from it",
                        operand.name);
   }
+}
+
+void Operands::check_reachable(Plan::Inputs inputs, Plan::Outputs outputs,
+                               const void* workspace) const {
+  const auto expect = [&](std::string_view name, const void* address) {
+    if (!cuda::can_reach(address))
+      contract_.refuse("{} is at {}, but must be in memory that GPU {} can reach", name, address,
+                       cuda::current_device());
+  };
+  for (std::size_t i = 0; i < operands_.size(); ++i) {
+    if (!operands_[i].extent.empty() && operands_[i].layout.device == Device::cuda)
+      expect(operands_[i].name, i < input_count_ ? inputs[i] : outputs[i - input_count_]);
+  }
+  if (workspace != nullptr) expect("the workspace", workspace);
 }
 
 [[gnu::noinline]] void Operands::check_apart(const Operand& output, const Operand& other,

@@ -21,7 +21,8 @@ class Operands {
   struct Named {
     std::string_view name;
     const Layout& layout;
-    int member = -1;  ///< Its position, if `name` is a list.
+    int member = -1;               ///< Its position, if `name` is a list.
+    bool may_stay_on_cpu = false;  ///< Only the host reads it, wherever the others are.
   };
   using List = std::span<const Named>;
 
@@ -38,6 +39,10 @@ class Operands {
   void check_workspace(Plan::Inputs inputs, Plan::Outputs outputs, std::span<std::byte> workspace,
                        std::size_t needed) const;
 
+  /// Refuses addresses that the current GPU cannot reach. `workspace` may be null.
+  void check_reachable(Plan::Inputs inputs, Plan::Outputs outputs, const void* workspace) const;
+
+  Device device() const { return device_; }
   const Contract& contract() const { return contract_; }
   Extent extent(std::size_t operand) const;
   bool writes_nothing() const;
@@ -59,9 +64,11 @@ class Operands {
   std::vector<Operand> operands_;  // Inputs, then outputs.
   std::size_t input_count_;
   InPlace in_place_;
+  Device device_;
 };
 
-/// The checks of Operands that concern one tensor alone. It allocates nothing unless it refuses.
+/// The checks of Operands that concern one CPU tensor alone. It allocates nothing unless it
+/// refuses.
 void check_tensor(const Contract& op, std::string_view name, const ConstTensor& tensor,
                   bool is_output);
 

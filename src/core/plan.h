@@ -1,24 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
-#include <span>
 #include <utility>
 
+#include "core/gpu.h"
+#include "core/launch.h"
 #include "core/operands.h"
 #include "foothill/plan.h"
 
 namespace foothill {
-
-/// The checked addresses of one run.
-struct Launch {
-  Plan::Inputs inputs;
-  Plan::Outputs outputs;
-  std::span<std::byte> workspace;
-
-  const std::byte* input(std::size_t i) const { return static_cast<const std::byte*>(inputs[i]); }
-  std::byte* output(std::size_t i) const { return static_cast<std::byte*>(outputs[i]); }
-};
 
 class Plan::Impl {
  public:
@@ -39,11 +31,22 @@ class Plan::Impl {
 template <class FamilyPlan>
 concept NeedsWorkspace = requires(FamilyPlan plan) { plan.workspace_bytes; };
 
-/// Wraps a family's own plan: a plain struct with an overload `run_cpu(plan, launch)`, and a field
-/// `workspace_bytes` if it needs any. `make` returns it, and is not called when every output is
-/// empty.
-template <class Make>
-Plan make_plan(Operands operands, const Make& make) {
+/// Tags that choose between the two back ends' overloads.
+struct OnCpu {};
+struct OnCuda {};
+
+Plan make_cuda_plan(Operands operands, const std::function<cuda::Job()>& make);
+
+/// Wraps a family's own plan for the tensors' device. `make` returns a plain struct with an
+/// overload `run_cpu(plan, launch)`, and a field `workspace_bytes` if it needs any. `make_cuda`
+/// returns a cuda::Job, and may name functions that only a CUDA build defines. Neither is called
+/// when every output is empty.
+template <class Make, class MakeCuda>
+Plan make_plan(Operands operands, const Make& make, [[maybe_unused]] const MakeCuda& make_cuda) {
+  if (operands.device() == Device::cuda) {
+    if constexpr (cuda::kBuilt) return make_cuda_plan(std::move(operands), std::cref(make_cuda));
+    cuda::require_device();
+  }
   using FamilyPlan = decltype(make());
   class Wrapped final : public Plan::Impl {
    public:
@@ -61,6 +64,13 @@ Plan make_plan(Operands operands, const Make& make) {
     FamilyPlan plan_;
   };
   return Plan(std::make_shared<const Wrapped>(std::move(operands), make));
+}
+
+/// The same, from one function that takes either tag.
+template <class Make>
+Plan make_plan(Operands operands, const Make& make) {
+  return make_plan(
+      std::move(operands), [&] { return make(OnCpu()); }, [&] { return make(OnCuda()); });
 }
 
 }  // namespace foothill

@@ -2,12 +2,25 @@
 
 #include <sys/mman.h>
 
+#include "core/gpu.h"
+
 namespace foothill {
 
-Workspace::Workspace(std::size_t bytes) : bytes_(bytes) {
+Workspace::Workspace(std::size_t bytes, Device device)
+    : memory_(nullptr, {device, nullptr}), bytes_(bytes) {
   if (bytes == 0) return;
-  memory_ = std::make_unique_for_overwrite<std::byte[]>(bytes);
-  prefer_huge_pages(memory_.get(), bytes);
+  if (device == Device::cuda) {
+    memory_.get_deleter().stream = cuda::settings().stream;
+    memory_.reset(cuda::allocate(bytes));
+  } else {
+    memory_.reset(new std::byte[bytes]);
+    prefer_huge_pages(memory_.get(), bytes);
+  }
+}
+
+void Workspace::Release::operator()(std::byte* memory) const {
+  if (device == Device::cuda) return cuda::release(memory, stream);
+  delete[] memory;
 }
 
 void prefer_huge_pages(void* data, std::size_t bytes) {

@@ -22,8 +22,7 @@
 HWY_BEFORE_NAMESPACE();
 namespace foothill::HWY_NAMESPACE {
 
-template <DType... T>
-struct DTypes {};
+using cpu::MapKernel;
 
 template <class Formula, class Inputs, class Outputs>
 class Map;
@@ -41,7 +40,7 @@ class Map<Formula, DTypes<In...>, DTypes<Out...>> {
  private:
   static constexpr std::size_t kInputs = sizeof...(In);
   static constexpr std::size_t kOutputs = sizeof...(Out);
-  static_assert(kInputs <= cpu::kMaxMapInputs && kOutputs <= cpu::kMaxMapOutputs);
+  static_assert(kInputs <= kMaxMapInputs && kOutputs <= kMaxMapOutputs);
   using InputNumbers = std::make_index_sequence<kInputs>;
   using OutputNumbers = std::make_index_sequence<kOutputs>;
   static constexpr Index kLength = std::max({PackOf<Out>::kLength...});
@@ -124,14 +123,10 @@ class Map<Formula, DTypes<In...>, DTypes<Out...>> {
   }
 };
 
-template <DType T, std::size_t... I>
-DTypes<(static_cast<void>(I), T)...> repeated(std::index_sequence<I...>);
-
 /// The kernel of a formula whose inputs and outputs all have one dtype.
 template <class Formula, DType T, std::size_t Inputs, std::size_t Outputs = 1>
 cpu::MapKernel map_kernel() {
-  return Map<Formula, decltype(repeated<T>(std::make_index_sequence<Inputs>())),
-             decltype(repeated<T>(std::make_index_sequence<Outputs>()))>::kernel();
+  return Map<Formula, Repeated<T, Inputs>, Repeated<T, Outputs>>::kernel();
 }
 
 }  // namespace foothill::HWY_NAMESPACE

@@ -10,22 +10,6 @@
 namespace foothill::cpu {
 namespace {
 
-/// The axes from the output's largest stride to its smallest, so that writes go in memory order.
-std::array<int, kMaxRank> memory_order(const Layout& output, bool last_stays_last) {
-  std::array<int, kMaxRank> order{};
-  const int rank = output.shape.rank();
-  const auto step = [&](int axis) { return std::abs(broadcast_stride(output, axis, rank)); };
-  for (int axis = 0; axis < rank; ++axis) {
-    int place = axis;
-    const bool may_move = !last_stays_last || axis < rank - 1;
-    for (; may_move && place > 0 && step(order[place - 1]) < step(axis); --place) {
-      order[place] = order[place - 1];
-    }
-    order[place] = axis;
-  }
-  return order;
-}
-
 /// A tile's rows follow the loop along which a transposed operand is dense, or else the next one.
 Loop take_rows(LoopNest& nest, const Loop& columns) {
   for (int level = 0; level < nest.depth(); ++level) {
@@ -159,43 +143,20 @@ class MapRun {
 
 }  // namespace
 
-MapLoops plan_map(const MapKernel& kernel, std::initializer_list<MapView> inputs,
-                  std::initializer_list<MapView> outputs) {
-  std::array<const MapView*, kMaxLoopOperands> all{};
-  std::size_t count = 0;
-  const auto add_present = [&](std::initializer_list<MapView> some) {
-    const std::size_t before = count;
-    for (const MapView& view : some) {
-      if (view.layout.present()) all[count++] = &view;
-    }
-    return static_cast<int>(count - before);
-  };
+MapLoops plan_loops(const MapKernel& kernel, const MapViews& views) {
   MapLoops loops;
   loops.kernel = kernel;
-  loops.inputs = add_present(inputs);
-  loops.outputs = add_present(outputs);
-  const auto views = std::span(all).first(count);
-
-  const Layout& lead = outputs.begin()->layout;
-  const int rank = lead.shape.rank();
-  const bool has_nibbles = std::ranges::any_of(
-      views, [](const MapView* view) { return view->layout.dtype == DType::i4; });
-  const auto order = memory_order(lead, has_nibbles);
-
-  for (const int axis : std::span(order).first(rank)) {
-    Loop loop{.length = lead.shape[axis]};
-    for (std::size_t i = 0; i < count; ++i)
-      loop.strides[i] = broadcast_stride(views[i]->layout, axis, rank);
-    loops.outer.push(loop);
-  }
+  loops.inputs = views.inputs();
+  loops.outputs = views.count() - views.inputs();
+  views.push_loops(loops.outer);
   Loop columns = loops.outer.take_innermost();
   if (columns.length == 1) columns.strides.fill(1);
   const Loop rows = take_rows(loops.outer, columns);
 
-  const Index elements = element_count(lead.shape);
+  const Index elements = element_count(views.shape());
   Index bytes = 0;
-  for (std::size_t i = 0; i < count; ++i) {
-    const auto& [slot, layout, first_element] = *views[i];
+  for (int i = 0; i < views.count(); ++i) {
+    const auto& [slot, layout, first_element] = views[i];
     loops.operands[i] = {
         slot, first_element, {layout.dtype, kernel.dtypes[i], rows.strides[i], columns.strides[i]}};
     if (columns.strides[i] != 0) bytes += bytes_of(element_count(layout.shape), layout.dtype);

@@ -2,10 +2,9 @@
 
 #include <array>
 #include <cstddef>
-#include <initializer_list>
 
-#include "core/loop_nest.h"
-#include "core/plan.h"
+#include "core/launch.h"
+#include "core/map_views.h"
 #include "cpu/machine.h"
 #include "cpu/port.h"
 
@@ -13,9 +12,6 @@
 // and streaming stores, and hands the kernel dense rows.
 
 namespace foothill::cpu {
-
-inline constexpr int kMaxMapInputs = 4;
-inline constexpr int kMaxMapOutputs = kMaxLoopOperands - kMaxMapInputs;
 
 struct MapTile {
   struct Input {
@@ -39,13 +35,6 @@ struct MapKernel {
   Index operations = 0;                          ///< Per element.
 };
 
-/// A view of one of the call's inputs or outputs.
-struct MapView {
-  int slot;  ///< Its position among the call's inputs, or among its outputs.
-  const Layout& layout;
-  Index first_element = 0;
-};
-
 /// The loops of a map: tiles of rows and columns, within any number of outer loops.
 struct MapLoops {
   struct Operand {
@@ -63,17 +52,12 @@ struct MapLoops {
   Schedule schedule;
 };
 
-/// The inputs broadcast to the shape that the outputs share, which must not be empty.
-/// Views of tensors that were left out are skipped.
-MapLoops plan_map(const MapKernel& kernel, std::initializer_list<MapView> inputs,
-                  std::initializer_list<MapView> outputs);
+MapLoops plan_loops(const MapKernel& kernel, const MapViews& views);
 
 void run_map(const MapLoops& loops, const Launch& launch, const void* attributes);
 
-struct NoAttributes {};
-
 /// The whole plan of an element-wise operator. Its formula is constructed from `attributes`.
-template <class Attributes = NoAttributes>
+template <class Attributes>
 struct MapPlan {
   MapLoops loops;
   Attributes attributes{};
@@ -82,5 +66,11 @@ struct MapPlan {
     run_map(plan.loops, launch, &plan.attributes);
   }
 };
+
+template <class Attributes = NoAttributes>
+MapPlan<Attributes> plan_map(const MapKernel& kernel, const MapViews& views,
+                             const Attributes& attributes = {}) {
+  return {plan_loops(kernel, views), attributes};
+}
 
 }  // namespace foothill::cpu

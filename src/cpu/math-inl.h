@@ -17,16 +17,7 @@ namespace foothill::HWY_NAMESPACE {
 /// Adding this to a float below 2^22 leaves the nearest integer, ties to even, in the low bits.
 inline constexpr float kIntegerRounder = 0x1.8p23F;
 
-/// The coefficients start with the constant term.
-template <std::size_t Count>
-HWY_INLINE Floats polynomial(const Floats& x, const std::array<float, Count>& coefficients) {
-  Floats sum(coefficients[Count - 1]);
-#pragma GCC unroll 16
-  for (std::size_t i = 2; i <= Count; ++i) {
-    sum = multiply_add(sum, x, Floats(coefficients[Count - i]));
-  }
-  return sum;
-}
+#include "core/polynomial-inl.h"
 
 /// 2^x for x in [-0.5, 0.5], from tools/fit_polynomials.py.
 template <DType Result>
@@ -40,6 +31,9 @@ constexpr auto exp2_coefficients() {
   }
 }
 
+template <DType Result>
+inline constexpr auto kExp2Coefficients = exp2_coefficients<Result>();
+
 /// 2^x for x in (-127.5, 127.5) or NaN, as exact as a result of that dtype needs.
 /// Below -126.5 it is zero, which spares the slow arithmetic on denormals.
 template <DType Result>
@@ -49,7 +43,7 @@ HWY_INLINE Floats exp2_bounded(const Floats& x) {
   const auto to_power = [](Vector<float> v) FOOTHILL_LAMBDA {
     return as<float>(hn::ShiftLeft<23>(as<std::uint32_t>(v)));
   };
-  return polynomial(x - (biased - rounder), exp2_coefficients<Result>()) * each(to_power, biased);
+  return polynomial<kExp2Coefficients<Result>>(x - (biased - rounder)) * each(to_power, biased);
 }
 
 inline constexpr float kLog2OfE = std::numbers::log2e_v<float>;

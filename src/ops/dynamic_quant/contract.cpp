@@ -80,9 +80,9 @@ Layout spread_over(const Layout& sets, QuantMode mode) {
   return spread;
 }
 
-DynamicQuantPlan plan_loops(const Layout& x, const Layout& smooth_scales, const Layout& group_index,
-                            const Quantized<Layout>& out, const QuantOptions& options) {
-  using enum DynamicQuantPlan::Operand;
+QuantProblem describe(const Layout& x, const Layout& smooth_scales, const Layout& group_index,
+                      const Quantized<Layout>& out, const QuantOptions& options) {
+  using enum QuantProblem::Operand;
   const int rank = x.shape.rank();
   const bool by_column = options.mode == QuantMode::per_channel;
   const bool empty = element_count(x.shape) == 0;  // Then the strides of x are unchecked.
@@ -93,41 +93,36 @@ DynamicQuantPlan plan_loops(const Layout& x, const Layout& smooth_scales, const 
                  stride(out.offset)}};
   };
 
-  DynamicQuantPlan plan;
-  for (int axis = 0; axis < rank - 2; ++axis) plan.outer.push(loop_along(axis));
+  QuantProblem problem;
+  for (int axis = 0; axis < rank - 2; ++axis) problem.outer.push(loop_along(axis));
   Loop rows = loop_along(rank - 2);
   Loop columns = loop_along(rank - 1);
   if (!by_column) {
-    plan.outer.push(rows);
+    problem.outer.push(rows);
     if (options.mode == QuantMode::per_tensor && !smooth_scales.present()) {
-      plan.outer.push(columns);
-      columns = plan.outer.take_innermost();
+      problem.outer.push(columns);
+      columns = problem.outer.take_innermost();
     }
-    rows = plan.outer.take_innermost();
+    rows = problem.outer.take_innermost();
   }
   if (columns.length == 1) columns.strides[kX] = columns.strides[kValues] = 1;
 
   const DType codes = out.values.dtype;
-  plan.mode = options.mode;
-  plan.range = code_range(codes, options);
-  plan.kernels = dynamic_quant_cpu({x.dtype, codes, by_column, options.symmetric});
-  plan.plane = {rows.length, columns.length};
-  plan.x = {x.dtype, x.dtype, rows.strides[kX], columns.strides[kX]};
-  plan.values = {codes, codes, rows.strides[kValues], columns.strides[kValues]};
-  plan.scale_stride = (by_column ? columns : rows).strides[kScale];
-  plan.offset_stride = (by_column ? columns : rows).strides[kOffset];
+  problem.mode = options.mode;
+  problem.range = code_range(codes, options);
+  problem.plane = {rows.length, columns.length};
+  problem.x = {x.dtype, x.dtype, rows.strides[kX], columns.strides[kX]};
+  problem.values = {codes, codes, rows.strides[kValues], columns.strides[kValues]};
+  problem.scale_stride = (by_column ? columns : rows).strides[kScale];
+  problem.offset_stride = (by_column ? columns : rows).strides[kOffset];
   if (smooth_scales.present()) {
-    plan.smooth = {x.dtype, by_column ? DType::f32 : x.dtype, broadcast_stride(smooth_scales, 0, 2),
-                   broadcast_stride(smooth_scales, 1, 2)};
+    problem.smooth = {x.dtype, by_column ? DType::f32 : x.dtype,
+                      broadcast_stride(smooth_scales, 0, 2), broadcast_stride(smooth_scales, 1, 2)};
   }
   if (group_index.present())
-    plan.groups = {{group_index.dtype, group_index.shape[0], broadcast_stride(group_index, 0, 1)}};
-
-  constexpr Index kOperationsPerElement = 8;
-  const Index elements = element_count(x.shape);
-  plan.schedule = cpu::schedule(bytes_of(elements, x.dtype) + bytes_of(elements, codes),
-                                elements * kOperationsPerElement);
-  return plan;
+    problem.groups = {{group_index.dtype, group_index.shape[0], broadcast_stride(group_index, 0, 1),
+                       group_index.device}};
+  return problem;
 }
 
 }  // namespace
@@ -171,11 +166,11 @@ Plan plan_dynamic_quant(const Layout& x, const Layout& smooth_scales, const Layo
 
   Operands operands(op, {{"x", x}, {"smooth_scales", smooth_scales}, {"group_index", group_index}},
                     {{"values", values}, {"scale", scale}, {"offset", offset}});
-  return make_plan(std::move(operands), [&] {
-    return plan_loops(
-        x, smooth_scales, group_index,
-        {as_codes(values), spread_over(scale, options.mode), spread_over(offset, options.mode)},
-        options);
+  return make_plan(std::move(operands), [&](auto on) {
+    return plan_quant(on, describe(x, smooth_scales, group_index,
+                                   {as_codes(values), spread_over(scale, options.mode),
+                                    spread_over(offset, options.mode)},
+                                   options));
   });
 }
 
@@ -202,12 +197,13 @@ Plan plan_dequantize(const Layout& values, const Layout& scale, const Layout& of
   op.expect("out", out, kFloats);
   op.expect("out", out, infer_dequantize(values, scale, offset, out.dtype, mode));
   return make_plan(
-      {op, {{"values", values}, {"scale", scale}, {"offset", offset}}, {{"out", out}}}, [&] {
+      {op, {{"values", values}, {"scale", scale}, {"offset", offset}}, {{"out", out}}},
+      [&](auto on) {
         const Layout codes = as_codes(values);
-        return cpu::MapPlan<>{cpu::plan_map(
-            dequantize_cpu(codes.dtype, out.dtype, offset.present()),
-            {{0, codes}, {1, spread_over(scale, mode)}, {2, spread_over(offset, mode)}},
-            {{0, out}})};
+        return plan_map(
+            dequantize_kernel(on, codes.dtype, out.dtype, offset.present()),
+            {{{0, codes}, {1, spread_over(scale, mode)}, {2, spread_over(offset, mode)}},
+             {{0, out}}});
       });
 }
 

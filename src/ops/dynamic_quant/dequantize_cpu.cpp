@@ -13,26 +13,16 @@ namespace foothill::HWY_NAMESPACE {
 
 #include "ops/dynamic_quant/formula-inl.h"
 
-cpu::MapKernel dequantize_kernel(DType codes, DType out, bool has_offset) {
-  return visit_codes(codes, [=]<DType Codes>() {
-    return visit_float(out, [=]<DType Out>() {
-      return has_offset
-                 ? Map<Dequantize, DTypes<Codes, DType::f32, DType::f32>, DTypes<Out>>::kernel()
-                 : Map<Dequantize, DTypes<Codes, DType::f32>, DTypes<Out>>::kernel();
-    });
-  });
-}
-
 }  // namespace foothill::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace foothill {
 
-HWY_EXPORT(dequantize_kernel);
+HWY_EXPORT(choose_dequantize);
 
-cpu::MapKernel dequantize_cpu(DType codes, DType out, bool has_offset) {
-  return HWY_DYNAMIC_DISPATCH(dequantize_kernel)(codes, out, has_offset);
+cpu::MapKernel dequantize_kernel(OnCpu /*on*/, DType codes, DType out, bool has_offset) {
+  return HWY_DYNAMIC_DISPATCH(choose_dequantize)(codes, out, has_offset);
 }
 
 }  // namespace foothill

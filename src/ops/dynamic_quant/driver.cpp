@@ -15,7 +15,7 @@ namespace {
 
 using cpu::Lookahead;
 using cpu::TileSize;
-using enum DynamicQuantPlan::Operand;
+using enum QuantProblem::Operand;
 
 constexpr Index kMaxBatchRows = 64;
 constexpr Index kBatchBytes = 8192;
@@ -336,6 +336,18 @@ void run_empty(const DynamicQuantPlan& plan, const Launch& launch) {
 }
 
 }  // namespace
+
+DynamicQuantPlan plan_quant(OnCpu /*on*/, const QuantProblem& problem) {
+  constexpr Index kOperationsPerElement = 8;
+  const DType x = problem.x.dtype;
+  const DType codes = problem.values.dtype;
+  const Index elements = problem.outer.iterations() * problem.plane.rows * problem.plane.columns;
+  return {problem,
+          dynamic_quant_cpu(
+              {x, codes, problem.mode == QuantMode::per_channel, problem.range.symmetric}),
+          cpu::schedule(bytes_of(elements, x) + bytes_of(elements, codes),
+                        elements * kOperationsPerElement)};
+}
 
 void run_cpu(const DynamicQuantPlan& plan, const Launch& launch) {
   const Index rows = plan.outer.iterations() * plan.plane.rows;

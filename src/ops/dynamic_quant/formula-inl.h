@@ -14,3 +14,13 @@ struct Dequantize {
     return {(values - offset) * scale};
   }
 };
+
+inline MapKernel choose_dequantize(DType codes, DType out, bool has_offset) {
+  return visit_codes(codes, [=]<DType Codes>() {
+    return visit_float(out, [=]<DType Out>() {
+      return has_offset
+                 ? Map<Dequantize, DTypes<Codes, DType::f32, DType::f32>, DTypes<Out>>::kernel()
+                 : Map<Dequantize, DTypes<Codes, DType::f32>, DTypes<Out>>::kernel();
+    });
+  });
+}

@@ -2,8 +2,10 @@
 
 #include <cstdint>
 
+#include "core/plan.h"
 #include "cpu/map.h"
 #include "cpu/port.h"
+#include "cuda/map.h"
 
 namespace foothill {
 
@@ -65,6 +67,7 @@ struct QuantVariant {
 QuantKernels dynamic_quant_cpu(const QuantVariant& variant);
 
 /// A map from the values, the scale and the optional offset.
-cpu::MapKernel dequantize_cpu(DType codes, DType out, bool has_offset);
+cpu::MapKernel dequantize_kernel(OnCpu /*on*/, DType codes, DType out, bool has_offset);
+cuda::MapKernel dequantize_kernel(OnCuda /*on*/, DType codes, DType out, bool has_offset);
 
 }  // namespace foothill

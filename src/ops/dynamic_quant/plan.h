@@ -11,13 +11,12 @@ namespace foothill {
 inline constexpr Contract kDynamicQuant("dynamic_quant");
 
 /// `x` as planes of rows and columns. Rows keep their order, since groups count them.
-struct DynamicQuantPlan {
+struct QuantProblem {
   /// Positions in `outer`.
   enum Operand : std::uint8_t { kX, kValues, kScale, kOffset };
 
   QuantMode mode = QuantMode::per_token;
   CodeRange range;
-  QuantKernels kernels;
   LoopNest outer;
   cpu::TileSize plane;
   cpu::TileLayout x;
@@ -26,8 +25,15 @@ struct DynamicQuantPlan {
   Groups groups;
   Index scale_stride = 0;  ///< From one set of a plane to the next.
   Index offset_stride = 0;
+};
+
+struct DynamicQuantPlan : QuantProblem {
+  QuantKernels kernels;
   cpu::Schedule schedule;
 };
+
+DynamicQuantPlan plan_quant(OnCpu /*on*/, const QuantProblem& problem);
+cuda::Job plan_quant(OnCuda /*on*/, const QuantProblem& problem);
 
 void run_cpu(const DynamicQuantPlan& plan, const Launch& launch);
 

@@ -41,8 +41,8 @@ class Halves {
     (options.activate_left ? linear_start_ : gate_start_) = half_.shape[axis] * half_.strides[axis];
   }
 
-  cpu::MapView linear(int slot) const { return {slot, half_, linear_start_}; }
-  cpu::MapView gate(int slot) const { return {slot, half_, gate_start_}; }
+  MapView linear(int slot) const { return {slot, half_, linear_start_}; }
+  MapView gate(int slot) const { return {slot, half_, gate_start_}; }
 
  private:
   Layout half_;
@@ -61,10 +61,10 @@ Plan plan_geglu(const Layout& x, const Layout& out, const Layout& gelu,
   const TensorSpec half = infer_geglu(x, options);
   kForward.expect("out", out, half);
   if (gelu.present()) kForward.expect("gelu", gelu, half);
-  return make_plan({kForward, {{"x", x}}, {{"out", out}, {"gelu", gelu}}}, [&] {
+  return make_plan({kForward, {{"x", x}}, {{"out", out}, {"gelu", gelu}}}, [&](auto on) {
     const Halves in(x, options);
-    const cpu::MapKernel kernel = geglu_cpu({x.dtype, options.form, false, gelu.present()});
-    return cpu::MapPlan<>{cpu::plan_map(kernel, {in.linear(0), in.gate(0)}, {{0, out}, {1, gelu}})};
+    const auto kernel = geglu_kernel(on, {x.dtype, options.form, false, gelu.present()});
+    return plan_map(kernel, {{in.linear(0), in.gate(0)}, {{0, out}, {1, gelu}}});
   });
 }
 
@@ -84,13 +84,12 @@ Plan plan_geglu_backward(const Layout& grad_out, const Layout& x, const Layout& 
   kBackward.expect("grad_x", grad_x, infer_geglu_backward(grad_out, x, gelu, options));
   Operands operands(kBackward, {{"grad_out", grad_out}, {"x", x}, {"gelu", gelu}},
                     {{"grad_x", grad_x}});
-  return make_plan(std::move(operands), [&] {
+  return make_plan(std::move(operands), [&](auto on) {
     const Halves in(x, options);
     const Halves out(grad_x, options);
-    const cpu::MapKernel kernel = geglu_cpu({x.dtype, options.form, true, gelu.present()});
-    return cpu::MapPlan<>{cpu::plan_map(kernel,
-                                        {{0, grad_out}, in.linear(1), in.gate(1), {2, gelu}},
-                                        {out.linear(0), out.gate(0)})};
+    const auto kernel = geglu_kernel(on, {x.dtype, options.form, true, gelu.present()});
+    return plan_map(kernel, {{{0, grad_out}, in.linear(1), in.gate(1), {2, gelu}},
+                             {out.linear(0), out.gate(0)}});
   });
 }
 
@@ -101,11 +100,11 @@ TensorSpec infer_gated_gelu(const TensorSpec& gate, const TensorSpec& linear) {
 Plan plan_gated_gelu(const Layout& gate, const Layout& linear, const Layout& out, Gelu form) {
   check_form(kGated, form);
   kGated.expect("out", out, infer_gated_gelu(gate, linear));
-  return make_plan(
-      {kGated, {{"gate", gate}, {"linear", linear}}, {{"out", out}}, InPlace::allowed}, [&] {
-        return cpu::MapPlan<>{cpu::plan_map(geglu_cpu({gate.dtype, form, false, false}),
-                                            {{1, linear}, {0, gate}}, {{0, out}})};
-      });
+  return make_plan({kGated, {{"gate", gate}, {"linear", linear}}, {{"out", out}}, InPlace::allowed},
+                   [&](auto on) {
+                     return plan_map(geglu_kernel(on, {gate.dtype, form, false, false}),
+                                     {{{1, linear}, {0, gate}}, {{0, out}}});
+                   });
 }
 
 TensorSpec infer_gated_gelu_backward(const TensorSpec& grad_out, const TensorSpec& gate,
@@ -124,10 +123,9 @@ Plan plan_gated_gelu_backward(const Layout& grad_out, const Layout& gate, const 
   op.expect("grad_linear", grad_linear, gradient);
   Operands operands(op, {{"grad_out", grad_out}, {"gate", gate}, {"linear", linear}},
                     {{"grad_gate", grad_gate}, {"grad_linear", grad_linear}}, InPlace::allowed);
-  return make_plan(std::move(operands), [&] {
-    return cpu::MapPlan<>{cpu::plan_map(geglu_cpu({gate.dtype, form, true, false}),
-                                        {{0, grad_out}, {2, linear}, {1, gate}},
-                                        {{1, grad_linear}, {0, grad_gate}})};
+  return make_plan(std::move(operands), [&](auto on) {
+    return plan_map(geglu_kernel(on, {gate.dtype, form, true, false}),
+                    {{{0, grad_out}, {2, linear}, {1, gate}}, {{1, grad_linear}, {0, grad_gate}}});
   });
 }
 

@@ -8,14 +8,14 @@ class GeluAt {
   FOOTHILL_FORMULA explicit GeluAt(const V& x)
       : x_(x),
         distance_(at_most(abs(x), V(Fit::kClamp))),
-        tail_(exp2_bounded<Result>(polynomial(distance_, Fit::kLogTail))) {}
+        tail_(exp2_bounded<Result>(polynomial<Fit::kLogTail>(distance_))) {}
 
   FOOTHILL_FORMULA V value() const {
     return subtract_product(at_least(x_, V(-0.0F)), distance_, tail_);
   }
 
   FOOTHILL_FORMULA V slope() const {
-    const V when_negative = tail_ * polynomial(distance_, Fit::kSlopeFactor);
+    const V when_negative = tail_ * polynomial<Fit::kSlopeFactor>(distance_);
     return if_greater(x_, V(0), V(1) - when_negative, when_negative);
   }
 
@@ -53,3 +53,17 @@ struct GegluBackward {
     return {grad_out * saved_gelu, (*this)(grad_out, linear, gate)[1]};
   }
 };
+
+inline MapKernel choose_geglu(const GegluVariant& variant) {
+  return visit_float(variant.dtype, [&]<DType T>() {
+    return visit<Gelu::erf, Gelu::tanh>(variant.form, [&]<Gelu Form>() {
+      using Forward = Geglu<Form, T>;
+      using Backward = GegluBackward<Form, T>;
+      if (variant.backward) {
+        return variant.saved_gelu ? map_kernel<Backward, T, 4, 2>()
+                                  : map_kernel<Backward, T, 3, 2>();
+      }
+      return variant.saved_gelu ? map_kernel<Forward, T, 2, 2>() : map_kernel<Forward, T, 2, 1>();
+    });
+  });
+}

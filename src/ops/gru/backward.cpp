@@ -53,7 +53,9 @@ void widen_input(const BackwardLayer& at, Index worker) {
 }  // namespace
 
 BackwardPlan::BackwardPlan(Problem problem)
-    : Problem(std::move(problem)), plain(cpu::Factor::padded_rows()), kernels(gate_kernels()) {
+    : BackwardProblem{std::move(problem)},
+      plain(cpu::Factor::padded_rows()),
+      kernels(gate_kernels()) {
   const Index padded = round_up(sizes.hidden, plain.lanes());
   const auto factor = [&](Index width) {
     return cpu::Factor::packed(sizes.dtype, kGates * padded, {width}, false);

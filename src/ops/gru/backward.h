@@ -10,15 +10,7 @@
 
 namespace foothill::rnn {
 
-struct BackwardPlan : Problem {
-  Index grad_output() const { return hx() + 1; }
-  Index grad_hy() const { return hx() + 2; }
-  Index saved(Index slot, Kind kind) const { return hx() + 3 + sizes.saved(slot, kind); }
-
-  static constexpr Index kGradX = 0;
-  static constexpr Index kGradHx = 1;
-  static constexpr Index kGradParams = 2;
-
+struct BackwardPlan : BackwardProblem {
   /// The rows of a product that one task takes, and the depth that it takes at once.
   static constexpr Index kTaskRows = 96;
   static constexpr Index kTaskDepth = 256;

@@ -35,7 +35,7 @@ void gru(const ConstTensor& x, std::span<const ConstTensor> params, const ConstT
   const Plan plan =
       plan_gru(x, layouts(params), hx, batch_sizes, output, hy, layouts(saved), options);
   plan.run(addresses({one(x), params, one(hx), one(batch_sizes)}),
-           addresses({one(output), one(hy), saved}), Workspace(plan.workspace_bytes()));
+           addresses({one(output), one(hy), saved}), Workspace(plan));
 }
 
 void gru_backward(const ConstTensor& x, std::span<const ConstTensor> params, const ConstTensor& hx,
@@ -47,7 +47,7 @@ void gru_backward(const ConstTensor& x, std::span<const ConstTensor> params, con
                                       batch_sizes, grad_x, grad_hx, layouts(grad_params), options);
   plan.run(
       addresses({one(x), params, one(hx), one(grad_output), one(grad_hy), saved, one(batch_sizes)}),
-      addresses({one(grad_x), one(grad_hx), grad_params}), Workspace(plan.workspace_bytes()));
+      addresses({one(grad_x), one(grad_hx), grad_params}), Workspace(plan));
 }
 
 }  // namespace foothill

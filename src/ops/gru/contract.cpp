@@ -173,15 +173,19 @@ class Side {
       add(kKindNames.at(kind), saved.subspan(kind * slots, slots));
   }
 
-  template <class FamilyPlan>
+  template <class FamilyPlan, class MakeJob>
   static Plan plan(const Contract& op, const Sizes& sizes, const Layout& batch_sizes, Side& inputs,
-                   Side& outputs) {
+                   Side& outputs, const MakeJob& make_job) {
     inputs.add("batch_sizes", batch_sizes);
-    return make_plan({op, inputs.named_, outputs.named_}, [&] {
+    inputs.named_.back().may_stay_on_cpu = true;
+    const auto problem = [&] {
       const Integers counts{batch_sizes.dtype, sizes.steps,
-                            sizes.packed ? batch_sizes.strides[0] : 0};
-      return FamilyPlan({sizes, counts, std::move(inputs.stacks_), std::move(outputs.stacks_)});
-    });
+                            sizes.packed ? batch_sizes.strides[0] : 0, batch_sizes.device};
+      return Problem{sizes, counts, std::move(inputs.stacks_), std::move(outputs.stacks_)};
+    };
+    return make_plan(
+        {op, inputs.named_, outputs.named_}, [&] { return FamilyPlan(problem()); },
+        [&] { return make_job(problem()); });
   }
 
  private:
@@ -194,6 +198,30 @@ class Side {
 Sizes check_params(const Contract& op, std::span<const ConstTensor> params,
                    const GruOptions& options) {
   return measure_params(op, params, options);
+}
+
+void check_batch_sizes(const Contract& op, const Sizes& sizes, const Integers& counts,
+                       const std::byte* data) {
+  Index rows = 0;
+  for (Index time = 0; time < sizes.steps; ++time) {
+    const Index samples = counts.at(data, time);
+    if (samples < 1) op.refuse("batch_sizes[{}] is {}, but must be positive", time, samples);
+    if (time > 0 && samples > counts.at(data, time - 1)) {
+      op.refuse("batch_sizes[{}] is {}, but must be at most the {} before it", time, samples,
+                counts.at(data, time - 1));
+    }
+    if (samples > sizes.rows - rows) {
+      op.refuse("batch_sizes[{}] is {}, but only {} of the {} rows of x are left for it", time,
+                samples, sizes.rows - rows, sizes.rows);
+    }
+    rows += samples;
+  }
+  if (rows != sizes.rows)
+    op.refuse("batch_sizes sums to {}, but must sum to {}, the rows of x", rows, sizes.rows);
+  if (sizes.steps > 0 && counts.at(data, 0) != sizes.batch) {
+    op.refuse("batch_sizes[0] is {}, but must be {}, the batch of the state", counts.at(data, 0),
+              sizes.batch);
+  }
 }
 
 Stack Stack::of(const Layout& layout, bool batch_first) {
@@ -238,7 +266,9 @@ Plan plan_gru(const Layout& x, std::span<const Layout> params, const Layout& hx,
   outputs.add("output", output, options.batch_first);
   outputs.add("hy", hy);
   outputs.add_saved(saved);
-  return Side::plan<ForwardPlan>(kForward, sizes, batch_sizes, inputs, outputs);
+  return Side::plan<ForwardPlan>(
+      kForward, sizes, batch_sizes, inputs, outputs,
+      [](Problem problem) { return plan_forward_cuda(std::move(problem)); });
 }
 
 TensorSpec infer_gru_backward(const TensorSpec& x, std::span<const TensorSpec> params,
@@ -277,7 +307,9 @@ Plan plan_gru_backward(const Layout& x, std::span<const Layout> params, const La
   outputs.add("grad_x", grad_x, options.batch_first);
   outputs.add("grad_hx", grad_hx);
   outputs.add("grad_params", grad_params);
-  return Side::plan<BackwardPlan>(kBackward, sizes, batch_sizes, inputs, outputs);
+  return Side::plan<BackwardPlan>(
+      kBackward, sizes, batch_sizes, inputs, outputs,
+      [](Problem problem) { return plan_backward_cuda(std::move(problem)); });
 }
 
 }  // namespace foothill

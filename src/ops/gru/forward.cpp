@@ -173,7 +173,8 @@ class Job {
 
 }  // namespace
 
-ForwardPlan::ForwardPlan(Problem problem) : Problem(std::move(problem)), kernels(gate_kernels()) {
+ForwardPlan::ForwardPlan(Problem problem)
+    : ForwardProblem{std::move(problem)}, kernels(gate_kernels()) {
   Index prepared_bytes = 0;
   forms.reserve(sizes.slots());
   for (Index slot = 0; slot < sizes.slots(); ++slot) {

@@ -8,15 +8,9 @@
 
 namespace foothill::rnn {
 
-struct ForwardPlan : Problem {
-  static constexpr Index kOutput = 0;
-  static constexpr Index kHy = 1;
-  static constexpr Index kSaved = 2;
-
+struct ForwardPlan : ForwardProblem {
   ForwardPlan() = default;
   explicit ForwardPlan(Problem problem);
-
-  bool saves() const { return std::ssize(outputs) > kSaved; }
 
   std::vector<CellForm> forms;  ///< By slot.
   GateKernels kernels{};

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/contract.h"
+#include "core/gpu.h"
 #include "core/integers.h"
 #include "cpu/convert.h"
 #include "foothill/gru.h"
@@ -48,6 +49,10 @@ struct Sizes {
 Sizes check_params(const Contract& op, std::span<const ConstTensor> params,
                    const GruOptions& options);
 
+/// Refuses counts that do not describe packed input of these sizes.
+void check_batch_sizes(const Contract& op, const Sizes& sizes, const Integers& counts,
+                       const std::byte* data);
+
 /// A tensor as a stack of matrices, with strides in bytes. It lacks only its address.
 struct Stack {
   Index matrix_stride = 0;
@@ -85,6 +90,27 @@ struct Problem {
   static constexpr Index kParams = 1;
   Index hx() const { return kParams + sizes.params(); }
 };
+
+struct ForwardProblem : Problem {
+  static constexpr Index kOutput = 0;
+  static constexpr Index kHy = 1;
+  static constexpr Index kSaved = 2;
+
+  bool saves() const { return std::ssize(outputs) > kSaved; }
+};
+
+struct BackwardProblem : Problem {
+  Index grad_output() const { return hx() + 1; }
+  Index grad_hy() const { return hx() + 2; }
+  Index saved(Index slot, Kind kind) const { return hx() + 3 + sizes.saved(slot, kind); }
+
+  static constexpr Index kGradX = 0;
+  static constexpr Index kGradHx = 1;
+  static constexpr Index kGradParams = 2;
+};
+
+cuda::Job plan_forward_cuda(Problem problem);
+cuda::Job plan_backward_cuda(Problem problem);
 
 /// A sequence in the workspace, with rows `pitch` bytes apart.
 inline Stack sequence_stack(const Sizes& sizes, Index pitch, DType dtype = DType::f32) {

@@ -4,27 +4,7 @@ namespace foothill::rnn {
 
 Bound::Bound(const Contract& op, const Problem& problem, const Launch& launch)
     : problem_(problem), launch_(launch), batch_sizes_(launch.input(launch.inputs.size() - 1)) {
-  if (!sizes().packed) return;
-  Index rows = 0;
-  for (Index time = 0; time < sizes().steps; ++time) {
-    const Index samples = samples_at(time);
-    if (samples < 1) op.refuse("batch_sizes[{}] is {}, but must be positive", time, samples);
-    if (time > 0 && samples > samples_at(time - 1)) {
-      op.refuse("batch_sizes[{}] is {}, but must be at most the {} before it", time, samples,
-                samples_at(time - 1));
-    }
-    if (samples > sizes().rows - rows) {
-      op.refuse("batch_sizes[{}] is {}, but only {} of the {} rows of x are left for it", time,
-                samples, sizes().rows - rows, sizes().rows);
-    }
-    rows += samples;
-  }
-  if (rows != sizes().rows)
-    op.refuse("batch_sizes sums to {}, but must sum to {}, the rows of x", rows, sizes().rows);
-  if (sizes().steps > 0 && samples_at(0) != sizes().batch) {
-    op.refuse("batch_sizes[0] is {}, but must be {}, the batch of the state", samples_at(0),
-              sizes().batch);
-  }
+  if (sizes().packed) check_batch_sizes(op, sizes(), problem.batch_sizes, batch_sizes_);
 }
 
 Walk::Walk(const Bound& bound, Slice slice, bool reverse)

@@ -12,8 +12,6 @@ constexpr Contract kBackward("leaky_relu_backward");
 constexpr DTypeSet kInputs = kFloats | DTypeSet{DType::f64};
 constexpr DTypeSet kOutputs = kInputs | kComplex;
 
-using LeakyReluPlan = cpu::MapPlan<LeakyReluAttributes>;
-
 // The bf16 kernels take no NaN with a payload in its low half.
 LeakyReluAttributes with_slope(double slope) {
   return {std::isnan(slope) ? std::numeric_limits<double>::quiet_NaN() : slope};
@@ -30,9 +28,9 @@ Plan plan_leaky_relu(const Layout& x, const Layout& out, double negative_slope) 
   const TensorSpec result = infer_leaky_relu(x);
   kForward.expect("out", out, kOutputs);
   kForward.expect_shape("out", out, result.shape);
-  return make_plan({kForward, {{"x", x}}, {{"out", out}}, InPlace::allowed}, [&] {
-    return LeakyReluPlan{cpu::plan_map(leaky_relu_cpu(result.dtype, false), {{0, x}}, {{0, out}}),
-                         with_slope(negative_slope)};
+  return make_plan({kForward, {{"x", x}}, {{"out", out}}, InPlace::allowed}, [&](auto on) {
+    return plan_map(leaky_relu_kernel(on, result.dtype, false), {{{0, x}}, {{0, out}}},
+                    with_slope(negative_slope));
   });
 }
 
@@ -56,10 +54,9 @@ Plan plan_leaky_relu_backward(const Layout& grad_out, const Layout& x, const Lay
   }
   Operands operands(kBackward, {{"grad_out", grad_out}, {"x", x}}, {{"grad_x", grad_x}},
                     InPlace::allowed);
-  return make_plan(std::move(operands), [&] {
-    return LeakyReluPlan{
-        cpu::plan_map(leaky_relu_cpu(result.dtype, true), {{0, grad_out}, {1, x}}, {{0, grad_x}}),
-        with_slope(negative_slope)};
+  return make_plan(std::move(operands), [&](auto on) {
+    return plan_map(leaky_relu_kernel(on, result.dtype, true),
+                    {{{0, grad_out}, {1, x}}, {{0, grad_x}}}, with_slope(negative_slope));
   });
 }
 

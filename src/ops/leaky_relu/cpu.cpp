@@ -12,22 +12,16 @@ namespace foothill::HWY_NAMESPACE {
 
 #include "ops/leaky_relu/formula-inl.h"
 
-cpu::MapKernel leaky_relu_kernel(DType dtype, bool backward) {
-  return visit_real(dtype, [backward]<DType T>() {
-    return backward ? map_kernel<LeakyRelu, T, 2>() : map_kernel<LeakyRelu, T, 1>();
-  });
-}
-
 }  // namespace foothill::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
 namespace foothill {
 
-HWY_EXPORT(leaky_relu_kernel);
+HWY_EXPORT(choose_leaky_relu);
 
-cpu::MapKernel leaky_relu_cpu(DType dtype, bool backward) {
-  return HWY_DYNAMIC_DISPATCH(leaky_relu_kernel)(dtype, backward);
+cpu::MapKernel leaky_relu_kernel(OnCpu /*on*/, DType dtype, bool backward) {
+  return HWY_DYNAMIC_DISPATCH(choose_leaky_relu)(dtype, backward);
 }
 
 }  // namespace foothill

@@ -16,3 +16,9 @@ struct LeakyRelu {
     return {if_greater(x, V(0), grad_out, slope * grad_out)};
   }
 };
+
+inline MapKernel choose_leaky_relu(DType dtype, bool backward) {
+  return visit_real(dtype, [backward]<DType T>() {
+    return backward ? map_kernel<LeakyRelu, T, 2>() : map_kernel<LeakyRelu, T, 1>();
+  });
+}

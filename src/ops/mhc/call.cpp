@@ -13,8 +13,7 @@ using mhc::sliced;
 template <class Inputs, class Outputs>
 void run(const Plan& plan, const Inputs& inputs, const Outputs& outputs) {
   const auto addresses = [](const auto&... view) { return std::array{view.data...}; };
-  plan.run(std::apply(addresses, inputs), std::apply(addresses, outputs),
-           Workspace(plan.workspace_bytes()));
+  plan.run(std::apply(addresses, inputs), std::apply(addresses, outputs), Workspace(plan));
 }
 
 }  // namespace

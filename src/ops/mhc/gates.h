@@ -10,24 +10,6 @@
 
 namespace foothill::mhc {
 
-enum class Form : std::uint8_t { standard, factorial, no_res, head };
-
-constexpr Index projections_of(Form form, Index n) {
-  switch (form) {
-    case Form::standard: return n * n + 2 * n;
-    case Form::factorial: return factorial(n) + 2 * n;
-    case Form::no_res: return 2 * n;
-    default: return n;
-  }
-}
-
-struct PreSizes : Streams {
-  std::optional<Form> form;
-  Index projections = kUnknown;
-  Index parts =
-      kUnknown;  ///< Of the projections, each with its alpha: for h_pre, h_post and h_res.
-};
-
 /// Works on one vector of tokens.
 struct Gates {
   Gates() = default;
@@ -38,7 +20,7 @@ struct Gates {
         projections(sizes.projections),
         sigmoids(std::min(projections, 2 * n)),
         hc_eps(options.hc_eps),
-        post_eps(sizes.form == Form::no_res ? options.hc_eps : 0) {
+        post_eps(sizes.post_eps(options)) {
     if (options.sinkhorn_iters)
       sinkhorn.emplace(*kernels, n, SinkhornOptions{*options.sinkhorn_iters, hc_eps});
   }
@@ -67,7 +49,5 @@ struct Gates {
   float post_eps = 0;
   std::optional<Sinkhorn> sinkhorn;
 };
-
-MhcPreInputs<PerToken> per_token(const MhcPreInputs<Layout>& tensors, int token_axes);
 
 }  // namespace foothill::mhc

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "ops/mhc/jobs.h"
 #include "ops/mhc/lane_plan.h"
 #include "ops/mhc/shapes.h"
 
@@ -104,8 +105,10 @@ TensorSpec infer_mhc_permutations(const TensorSpec& logits) {
 Plan plan_mhc_permutations(const Layout& logits, const Layout& out) {
   const Streams sizes = measure(kForward, logits);
   kForward.expect("out", out, sizes.all());
-  return make_plan({kForward, {{"logits", logits}}, {{"out", out}}},
-                   [&] { return lay_out(kForward, sizes, {}, logits, out); });
+  return make_plan(
+      {kForward, {{"logits", logits}}, {{"out", out}}},
+      [&] { return lay_out(kForward, sizes, {}, logits, out); },
+      [&] { return permutations_job(sizes, {}, logits, out); });
 }
 
 TensorSpec infer_mhc_permutations_backward(const TensorSpec& grad_out, const TensorSpec& logits) {
@@ -118,9 +121,8 @@ Plan plan_mhc_permutations_backward(const Layout& grad_out, const Layout& logits
   kBackward.expect("grad_logits", grad_logits, infer_mhc_permutations_backward(grad_out, logits));
   return make_plan(
       {kBackward, {{"grad_out", grad_out}, {"logits", logits}}, {{"grad_logits", grad_logits}}},
-      [&] {
-        return lay_out(kBackward, measure(kBackward, logits), grad_out, logits, grad_logits);
-      });
+      [&] { return lay_out(kBackward, measure(kBackward, logits), grad_out, logits, grad_logits); },
+      [&] { return permutations_job(measure(kBackward, logits), grad_out, logits, grad_logits); });
 }
 
 }  // namespace foothill

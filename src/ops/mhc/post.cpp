@@ -10,12 +10,6 @@ namespace {
 constexpr Index kTileTokens = 16;
 using TileArray = std::array<float, kTileTokens * kMaxMixed * kMhcMaxStreams>;
 
-MhcPostInputs<PerToken> per_token(const MhcPostInputs<Layout>& tensors, const Streams& streams) {
-  return transform(tensors, [&](const Layout& layout) {
-    return PerToken::of(layout, streams.token_axes.rank());
-  });
-}
-
 /// `rows` are those of a token that are read or written.
 cpu::Schedule schedule(const Streams& streams, Index rows) {
   const Index elements = streams.tokens() * streams.width;
@@ -36,7 +30,7 @@ void read_weights(const MhcPostInputs<Source>& in, Index token, float* weights) 
 PostPlan::PostPlan(const Streams& streams, const MhcPostInputs<Layout>& inputs,
                    const Layout& output, bool stays_cached)
     : tokens(streams.tokens()),
-      in(per_token(inputs, streams)),
+      in(per_token(inputs, streams.token_axes.rank())),
       out(PerToken::of(output, streams.token_axes.rank())) {
   const cpu::Schedule traffic = schedule(streams, 2 * streams.n + 1);
   tasks = traffic.tasks;
@@ -76,8 +70,8 @@ PostBackwardPlan::PostBackwardPlan(const Streams& streams, const Layout& grad_ou
                                    const MhcPostInputs<Layout>& gradients)
     : tokens(streams.tokens()),
       grad_out(PerToken::of(grad_output, streams.token_axes.rank())),
-      in(per_token(inputs, streams)),
-      grads(per_token(gradients, streams)) {
+      in(per_token(inputs, streams.token_axes.rank())),
+      grads(per_token(gradients, streams.token_axes.rank())) {
   const cpu::Schedule traffic = schedule(streams, 3 * streams.n + 2);
   tasks = traffic.tasks;
   mixer = Mixer(streams.dtype, streams.n, Mixer::across_tokens(traffic), traffic.streaming);

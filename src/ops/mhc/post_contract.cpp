@@ -1,3 +1,4 @@
+#include "ops/mhc/jobs.h"
 #include "ops/mhc/post.h"
 
 namespace foothill {
@@ -45,9 +46,10 @@ TensorSpec infer_mhc_post(const MhcPostInputs<TensorSpec>& in) {
 Plan plan_mhc_post(const MhcPostInputs<Layout>& in, const Layout& out) {
   const Streams streams = measure_post(kPost, sliced<TensorSpec>(in));
   kPost.expect("out", out, streams.all());
-  return make_plan({kPost, named(members(kPostNames), members(in)),
-                    std::array{Operands::Named{"out", out}}, InPlace::allowed},
-                   [&] { return PostPlan(streams, in, out); });
+  return make_plan(
+      {kPost, named(members(kPostNames), members(in)), std::array{Operands::Named{"out", out}},
+       InPlace::allowed},
+      [&] { return PostPlan(streams, in, out); }, [&] { return post_job(streams, in, out); });
 }
 
 MhcPostInputs<TensorSpec> infer_mhc_post_backward(const TensorSpec& grad_out,
@@ -59,11 +61,13 @@ Plan plan_mhc_post_backward(const Layout& grad_out, const MhcPostInputs<Layout>&
                             const MhcPostInputs<Layout>& grads) {
   const Streams streams = measure_backward(grad_out, sliced<TensorSpec>(forward));
   expect_all(kBackward, kGradNames, sliced<TensorSpec>(grads), streams);
-  return make_plan({kBackward,
-                    named(std::tuple_cat(std::tuple("grad_out"), members(kPostNames)),
-                          std::tuple_cat(std::tie(grad_out), members(forward))),
-                    named(members(kGradNames), members(grads))},
-                   [&] { return PostBackwardPlan(streams, grad_out, forward, grads); });
+  return make_plan(
+      {kBackward,
+       named(std::tuple_cat(std::tuple("grad_out"), members(kPostNames)),
+             std::tuple_cat(std::tie(grad_out), members(forward))),
+       named(members(kGradNames), members(grads))},
+      [&] { return PostBackwardPlan(streams, grad_out, forward, grads); },
+      [&] { return post_backward_job(streams, grad_out, forward, grads); });
 }
 
 }  // namespace foothill

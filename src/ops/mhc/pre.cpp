@@ -218,12 +218,6 @@ void make_dense(Source& matrix, std::byte* memory) {
 
 }  // namespace
 
-MhcPreInputs<PerToken> per_token(const MhcPreInputs<Layout>& tensors, int token_axes) {
-  return {PerToken::of(tensors.x, token_axes), PerToken::of(tensors.phi, 0),
-          PerToken::of(tensors.alpha, 0),      PerToken::of(tensors.bias, 0),
-          PerToken::of(tensors.gamma, 0),      PerToken::of(tensors.premix, token_axes)};
-}
-
 PrePlan::PrePlan(const Contract& op, const PreSizes& sizes, const MhcPreInputs<Layout>& inputs,
                  const MhcPreOutputs<Layout>& outputs, const MhcPreOptions& options,
                  std::optional<PostPlan> preceding)
@@ -236,16 +230,8 @@ PrePlan::PrePlan(const Contract& op, const PreSizes& sizes, const MhcPreInputs<L
       widen(widen_kernel(sizes.dtype)),
       widen_staged(widen_kernel(DType::f32)) {
   const int axes = sizes.token_axes.rank();
-  const auto of = [axes](const Layout& layout) { return PerToken::of(layout, axes); };
   in = per_token(inputs, axes);
-  out = {of(outputs.h_in),
-         of(outputs.h_post),
-         of(outputs.h_res),
-         of(outputs.h_pre),
-         of(outputs.h_mix),
-         of(outputs.inv_rms),
-         PerToken::of_steps(outputs.norms, axes),
-         PerToken::of_steps(outputs.sums, axes)};
+  out = per_token(outputs, axes);
 
   const Index elements = tokens * sizes.n * width;
   const cpu::Schedule traffic = cpu::schedule(bytes_of(elements, sizes.dtype), 0);

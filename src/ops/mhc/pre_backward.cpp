@@ -34,10 +34,7 @@ PreBackwardPlan::PreBackwardPlan(const Contract& op, const PreSizes& sizes,
   const int axes = sizes.token_axes.rank();
   in = per_token(forward, axes);
   grads = per_token(gradients, axes);
-  back = transform(inputs, [&](const Layout& layout) {
-    const bool has_steps = &layout == &inputs.norms || &layout == &inputs.sums;
-    return (has_steps ? PerToken::of_steps : PerToken::of)(layout, axes);
-  });
+  back = per_token(inputs, axes);
 
   const Index projections = sizes.projections;
   const Index elements = sizes.n * width;

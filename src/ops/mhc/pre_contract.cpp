@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <string>
 
+#include "ops/mhc/jobs.h"
 #include "ops/mhc/pre.h"
 #include "ops/mhc/pre_backward.h"
 
@@ -245,7 +246,8 @@ Plan plan_mhc_pre(const MhcPreInputs<Layout>& in, const MhcPreOutputs<Layout>& o
   OutputChecks{op, sizes, options}.outputs(kOutputNames, out);
   return make_plan(
       {op, named(members(kInputNames), members(in)), named(members(kOutputNames), members(out))},
-      [&] { return PrePlan(op, sizes, in, out, options); });
+      [&] { return PrePlan(op, sizes, in, out, options); },
+      [&] { return pre_job(op, sizes, in, out, options); });
 }
 
 MhcPreOutputs<TensorSpec> infer_mhc_post_pre(const MhcPostInputs<TensorSpec>& post,
@@ -260,15 +262,16 @@ Plan plan_mhc_post_pre(const MhcPostInputs<Layout>& post, const MhcPreInputs<Lay
   const PreSizes sizes = measure_fused(sliced<TensorSpec>(post), sliced<TensorSpec>(pre), options);
   kFused.expect("streams", streams, sizes.all());
   OutputChecks{kFused, sizes, options}.outputs(kNextNames, out);
-  return make_plan({kFused,
-                    named(std::tuple_cat(members(kPostNames), members(kInputNames)),
-                          std::tuple_cat(members(post), members(pre))),
-                    named(std::tuple_cat(std::tuple("streams"), members(kNextNames)),
-                          std::tuple_cat(std::tie(streams), members(out)))},
-                   [&] {
-                     return PrePlan(kFused, sizes, pre, out, options,
-                                    PostPlan(sizes, post, streams, true));
-                   });
+  return make_plan(
+      {kFused,
+       named(std::tuple_cat(members(kPostNames), members(kInputNames)),
+             std::tuple_cat(members(post), members(pre))),
+       named(std::tuple_cat(std::tuple("streams"), members(kNextNames)),
+             std::tuple_cat(std::tie(streams), members(out)))},
+      [&] {
+        return PrePlan(kFused, sizes, pre, out, options, PostPlan(sizes, post, streams, true));
+      },
+      [&] { return post_pre_job(kFused, sizes, post, pre, streams, out, options); });
 }
 
 MhcPreInputs<TensorSpec> infer_mhc_pre_backward(const MhcPreInputs<TensorSpec>& forward,
@@ -296,11 +299,13 @@ Plan plan_mhc_pre_backward(const MhcPreInputs<Layout>& forward,
   expect_optional(op, kGradNames.bias, grads.bias, wanted.bias);
   expect_optional(op, kGradNames.gamma, grads.gamma, wanted.gamma);
   expect_optional(op, kGradNames.premix, grads.premix, wanted.premix);
-  return make_plan({op,
-                    named(std::tuple_cat(members(kInputNames), members(kBackwardNames)),
-                          std::tuple_cat(members(forward), members(in))),
-                    named(members(kGradNames), members(grads))},
-                   [&] { return PreBackwardPlan(op, sizes, forward, in, grads, options); });
+  return make_plan(
+      {op,
+       named(std::tuple_cat(members(kInputNames), members(kBackwardNames)),
+             std::tuple_cat(members(forward), members(in))),
+       named(members(kGradNames), members(grads))},
+      [&] { return PreBackwardPlan(op, sizes, forward, in, grads, options); },
+      [&] { return pre_backward_job(op, sizes, forward, in, grads, options); });
 }
 
 }  // namespace foothill

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <string_view>
 
 #include "core/contract.h"
@@ -46,5 +47,28 @@ constexpr Index factorial(Index n) {
   for (; n > 1; --n) product *= n;
   return product;
 }
+
+enum class Form : std::uint8_t { standard, factorial, no_res, head };
+
+constexpr Index projections_of(Form form, Index n) {
+  switch (form) {
+    case Form::standard: return n * n + 2 * n;
+    case Form::factorial: return factorial(n) + 2 * n;
+    case Form::no_res: return 2 * n;
+    default: return n;
+  }
+}
+
+struct PreSizes : Streams {
+  std::optional<Form> form;
+  Index projections = kUnknown;
+  Index parts =
+      kUnknown;  ///< Of the projections, each with its alpha: for h_pre, h_post and h_res.
+
+  /// What is added to h_post.
+  float post_eps(const MhcPreOptions& options) const {
+    return form == Form::no_res ? options.hc_eps : 0;
+  }
+};
 
 }  // namespace foothill::mhc

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/mhc/jobs.h"
 #include "ops/mhc/lane_plan.h"
 #include "ops/mhc/shapes.h"
 #include "ops/mhc/sinkhorn.h"
@@ -89,14 +90,17 @@ PerToken saved_rows(const Layout& flat, Index rows, Index n, Index iters) {
           .dtype = DType::f32};
 }
 
+SinkhornSteps<PerToken> saved_steps(const SinkhornSteps<Layout>& flat, Index n, Index iters) {
+  return {saved_rows(flat.norms, n, n, iters), saved_rows(flat.sums, 1, n, iters)};
+}
+
 struct SinkhornPlan : LanePlan {
   SinkhornPlan() = default;
   SinkhornPlan(const Contract& op, const Streams& sizes, const SinkhornOptions& options,
                const SinkhornSteps<Layout>& saved, bool records)
       : cells(sizes.n * sizes.n),
         sinkhorn(lane_kernels(), sizes.n, options),
-        steps{saved_rows(saved.norms, sizes.n, sizes.n, options.iters),
-              saved_rows(saved.sums, 1, sizes.n, options.iters)} {
+        steps(saved_steps(saved, sizes.n, options.iters)) {
     const Index scratch =
         2 * cells * lane_kernels().lanes + (records ? sinkhorn.steps_floats() : 0);
     static_cast<LanePlan&>(*this) = {op, sizes.tokens(), scratch, 16 * options.iters * cells};
@@ -180,14 +184,19 @@ Plan plan_mhc_sinkhorn(const Layout& logits, const Layout& out, const SinkhornSt
     kForward.refuse("only {} is given, but norms and sums go together", saves ? "norms" : "sums");
   if (saves) expect_steps(kForward, sliced<TensorSpec>(steps), sizes, options.iters);
   const int axes = sizes.token_axes.rank();
-  return make_plan({kForward,
-                    {{"logits", logits}},
-                    {{"out", out}, {"norms", steps.norms}, {"sums", steps.sums}}},
-                   [&] {
-                     return ForwardPlan{{kForward, sizes, options, steps, saves},
-                                        PerToken::of(logits, axes),
-                                        PerToken::of(out, axes)};
-                   });
+  return make_plan(
+      {kForward,
+       {{"logits", logits}},
+       {{"out", out}, {"norms", steps.norms}, {"sums", steps.sums}}},
+      [&] {
+        return ForwardPlan{{kForward, sizes, options, steps, saves},
+                           PerToken::of(logits, axes),
+                           PerToken::of(out, axes)};
+      },
+      [&] {
+        return sinkhorn_job(sizes, logits, out, saved_steps(steps, sizes.n, options.iters),
+                            options);
+      });
 }
 
 TensorSpec infer_mhc_sinkhorn_backward(const TensorSpec& grad_out, const TensorSpec& logits,
@@ -213,6 +222,11 @@ Plan plan_mhc_sinkhorn_backward(const Layout& grad_out, const Layout& logits,
                             PerToken::of(grad_out, axes),
                             PerToken::of(logits, axes),
                             PerToken::of(grad_logits, axes)};
+      },
+      [&] {
+        return sinkhorn_backward_job(kBackward, sizes, grad_out, logits,
+                                     saved_steps(steps, sizes.n, iters), grad_logits,
+                                     {iters, options.eps});
       });
 }
 

@@ -44,6 +44,37 @@ PerToken PerToken::of_steps(const Layout& layout, int token_axes) {
   return tensor;
 }
 
+namespace {
+
+template <template <class> class Bundle>
+Bundle<PerToken> with_steps(const Bundle<Layout>& tensors, int token_axes) {
+  return transform(tensors, [&](const Layout& layout) {
+    const bool has_steps = &layout == &tensors.norms || &layout == &tensors.sums;
+    return (has_steps ? PerToken::of_steps : PerToken::of)(layout, token_axes);
+  });
+}
+
+}  // namespace
+
+MhcPostInputs<PerToken> per_token(const MhcPostInputs<Layout>& tensors, int token_axes) {
+  return transform(tensors, [&](const Layout& layout) { return PerToken::of(layout, token_axes); });
+}
+
+MhcPreInputs<PerToken> per_token(const MhcPreInputs<Layout>& tensors, int token_axes) {
+  return {PerToken::of(tensors.x, token_axes), PerToken::of(tensors.phi, 0),
+          PerToken::of(tensors.alpha, 0),      PerToken::of(tensors.bias, 0),
+          PerToken::of(tensors.gamma, 0),      PerToken::of(tensors.premix, token_axes)};
+}
+
+MhcPreOutputs<PerToken> per_token(const MhcPreOutputs<Layout>& tensors, int token_axes) {
+  return with_steps(tensors, token_axes);
+}
+
+MhcPreBackwardInputs<PerToken> per_token(const MhcPreBackwardInputs<Layout>& tensors,
+                                         int token_axes) {
+  return with_steps(tensors, token_axes);
+}
+
 void read_lanes(const Source& tensor, cpu::Range tokens, float* values, Index count, Index lanes) {
   if (tokens.size() < lanes || !tensor.present()) std::fill_n(values, count * lanes, 0.0F);
   for (Index i = 0; i < tokens.size(); ++i) tensor.read(tokens.begin + i, values + i, lanes);

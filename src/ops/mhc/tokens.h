@@ -33,7 +33,7 @@ struct PerToken {
 
   bool has_dense_rows() const { return columns == 0 || column_stride == bytes_of(1, dtype); }
 
-  Index offset(Index token) const {
+  constexpr Index offset(Index token) const {
     return token < run ? token * token_stride
                        : token / run * run_stride + token % run * token_stride;
   }
@@ -42,11 +42,17 @@ struct PerToken {
   Index run_end(Index token) const { return run == kAll ? kAll : (token / run + 1) * run; }
 };
 
+MhcPostInputs<PerToken> per_token(const MhcPostInputs<Layout>& tensors, int token_axes);
+MhcPreInputs<PerToken> per_token(const MhcPreInputs<Layout>& tensors, int token_axes);
+MhcPreOutputs<PerToken> per_token(const MhcPreOutputs<Layout>& tensors, int token_axes);
+MhcPreBackwardInputs<PerToken> per_token(const MhcPreBackwardInputs<Layout>& tensors,
+                                         int token_axes);
+
 template <class Byte>
 struct Tokens : PerToken {
   Byte* data = nullptr;
 
-  bool present() const { return dtype != DType::none; }
+  constexpr bool present() const { return dtype != DType::none; }
 
   cpu::Matrix<Byte> operator[](Index token) const {
     return {{data + offset(token), row_stride, column_stride}, dtype};

@@ -130,7 +130,7 @@ std::array<BlockAxis, kMaxRank> describe_axes(const Layout& space, const Layout&
 
 /// Puts the axes in the output's memory order, and merges plain ones with each other and into the
 /// unit.
-void arrange_axes(SpaceBatchPlan& plan, std::span<BlockAxis> axes) {
+void arrange_axes(SpaceBatchProblem& plan, std::span<BlockAxis> axes) {
   const auto depth = [&](const BlockAxis& axis) {
     return plan.written_length(axis) == 1
                ? std::numeric_limits<Index>::max()
@@ -162,7 +162,10 @@ void arrange_axes(SpaceBatchPlan& plan, std::span<BlockAxis> axes) {
     plan.axes[1] = plan.axes[0];
     plan.axes[0] = {.space_stride = plan.unit, .batch_stride = plan.unit};
   }
-  // A tiny plane would not repay the cost of a tile, so the longest axis becomes its rows.
+}
+
+/// A tiny plane would not repay the cost of a tile, so the longest axis becomes its rows.
+void choose_rows(SpaceBatchPlan& plan) {
   constexpr Index kMinPlaneBytes = 256;
   if (plan.written_length(plan.rows()) * plan.written_length(plan.columns()) * plan.unit <
       kMinPlaneBytes) {
@@ -177,18 +180,20 @@ Plan plan(const Direction& direction, const Layout& x, const Layout& out, const 
   direction.op.expect("out", out, infer(direction, x, blocks));
   Operands operands(direction.op, {{"x", x}}, {{"out", out}});
   const Index source_end = operands.extent(0).end;
-  return make_plan(std::move(operands), [&] {
+  const auto problem = [&] {
+    auto axes = direction.to_batch ? describe_axes(x, out, blocks) : describe_axes(out, x, blocks);
+    SpaceBatchProblem merged{.to_batch = direction.to_batch, .axes{}, .unit = bytes_of(1, x.dtype)};
+    arrange_axes(merged, std::span(axes).first(x.shape.rank()));
+    return merged;
+  };
+  const auto for_cpu = [&] {
     const Index written = bytes_of(element_count(out.shape), out.dtype);
     const Index read = std::min(written, bytes_of(element_count(x.shape), x.dtype));
-    SpaceBatchPlan plan{.to_batch = direction.to_batch,
-                        .axes{},
-                        .unit = bytes_of(1, x.dtype),
-                        .source_end = source_end,
-                        .schedule = cpu::schedule(read + written, 0)};
-    auto axes = direction.to_batch ? describe_axes(x, out, blocks) : describe_axes(out, x, blocks);
-    arrange_axes(plan, std::span(axes).first(x.shape.rank()));
+    SpaceBatchPlan plan{problem(), source_end, cpu::schedule(read + written, 0)};
+    choose_rows(plan);
     return plan;
-  });
+  };
+  return make_plan(std::move(operands), for_cpu, [&] { return plan_blocks_cuda(problem()); });
 }
 
 }  // namespace

@@ -22,14 +22,12 @@ struct BlockAxis {
   bool plain() const { return block == 1 && before == 0 && space_length == batch_length; }
 };
 
-struct SpaceBatchPlan {
+struct SpaceBatchProblem {
   bool to_batch = true;
   /// In the output's memory order. There are at least two: rows, then columns.
   std::array<BlockAxis, kMaxRank> axes;
   int rank = 0;
-  Index unit = 0;        ///< Bytes that lie together in both tensors.
-  Index source_end = 0;  ///< One past the last byte of the input, counted from its address.
-  cpu::Schedule schedule;
+  Index unit = 0;  ///< Bytes that lie together in both tensors.
 
   Index written_length(const BlockAxis& axis) const {
     return to_batch ? axis.batch_length : axis.space_length;
@@ -37,6 +35,13 @@ struct SpaceBatchPlan {
   const BlockAxis& rows() const { return axes[rank - 2]; }
   const BlockAxis& columns() const { return axes[rank - 1]; }
 };
+
+struct SpaceBatchPlan : SpaceBatchProblem {
+  Index source_end = 0;  ///< One past the last byte of the input, counted from its address.
+  cpu::Schedule schedule;
+};
+
+cuda::Job plan_blocks_cuda(const SpaceBatchProblem& problem);
 
 void run_cpu(const SpaceBatchPlan& plan, const Launch& launch);
 
