@@ -4,7 +4,7 @@ project(foothill VERSION 0.1.0 LANGUAGES CXX DESCRIPTION "Fused neural-network o
 option(FOOTHILL_BUILD_TESTS "Build the tests and the examples" OFF)
 option(FOOTHILL_BUILD_PYTHON "Build the Python binding, as pip does" OFF)
 option(FOOTHILL_BUILD_BENCH "Build the benchmark" OFF)
-set(FOOTHILL_CUDA OFF CACHE STRING "Build the CUDA back end: ON, OFF, AUTO if nvcc is found, or STAND_IN to test it on the CPU")
+set(FOOTHILL_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, AUTO if nvcc is found, or STAND_IN to test it on the CPU")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -34,6 +34,11 @@ function(foothill_add_kernels library)
   target_link_libraries(${name} PRIVATE fmt::fmt)
   # As on the CPU, multiply-adds are fused only where the source asks. A spill is a warning.
   target_compile_options(${name} PRIVATE --expt-relaxed-constexpr --fmad=false -Xptxas=--warn-on-spills -Xfatbin=-compress-all)
+  # Its front end takes what templates discard for dead code, or for unused names.
+  target_compile_options(${name} PRIVATE -diag-suppress=128,177,445,554)
+  if(fmt_VERSION VERSION_LESS 10 AND fmt_FOUND)
+    target_compile_definitions(${name} PRIVATE FMT_CONSTEVAL=)  # nvcc cannot evaluate its checks.
+  endif()
   target_sources(${library} PRIVATE $<TARGET_OBJECTS:${name}>)
   target_link_libraries(${library} PRIVATE foothill_cuda_runtime)
 endfunction()

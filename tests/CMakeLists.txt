@@ -4,6 +4,8 @@ add_library(foothill_table OBJECT ${sources})
 target_include_directories(foothill_table PUBLIC . ../src)
 target_link_libraries(foothill_table PUBLIC foothill opapi fmt::fmt)
 target_compile_options(foothill_table PRIVATE -O1)
+target_compile_definitions(foothill_table PUBLIC FOOTHILL_HAS_CUDA=$<TARGET_EXISTS:foothill_cuda_runtime>)
+target_link_libraries(foothill_table PUBLIC $<TARGET_NAME_IF_EXISTS:foothill_cuda_runtime>)
 
 if(NOT FOOTHILL_BUILD_TESTS)
   return()
@@ -17,6 +19,12 @@ target_link_libraries(foothill_tests PRIVATE foothill_table GTest::gtest_main Op
 target_compile_options(foothill_tests PRIVATE -O1)
 target_compile_definitions(foothill_tests PRIVATE "FOOTHILL_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 gtest_discover_tests(foothill_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+
+# The runtime reads its device once, so these need a process of their own.
+if(TARGET foothill_cuda_runtime)
+  gtest_discover_tests(foothill_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES TEST_PREFIX acl_on_cuda.
+    TEST_FILTER "Table/Contracts.*:AclQueues.*" PROPERTIES TIMEOUT 600 ENVIRONMENT FOOTHILL_DEVICE=cuda)
+endif()
 
 add_executable(foothill_real_time core/real_time.cpp)
 target_link_libraries(foothill_real_time PRIVATE foothill)

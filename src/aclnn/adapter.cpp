@@ -11,6 +11,7 @@
 #include <map>
 #include <string>
 
+#include "acl/runtime/chip.h"
 #include "acl/runtime/dtypes.h"
 #include "aclnn/chip_limits.h"
 
@@ -46,6 +47,7 @@ void read_layout(const acl::TensorFields& tensor, std::string_view name, Layout&
                   tensor.shape.size(), kMaxRank);
   }
   layout.dtype = dtype;
+  layout.device = acl::chip().backend.device();
   layout.shape.assign(tensor.shape);
   layout.strides.assign(tensor.strides);
 }

@@ -8,6 +8,13 @@
 #include "foothill/dims.h"
 #include "foothill/dtype.h"
 
+/// Marks a function that GPU kernels call too, and that cannot be constexpr.
+#ifdef __CUDACC__
+#define FOOTHILL_ON_BOTH __host__ __device__
+#else
+#define FOOTHILL_ON_BOTH
+#endif
+
 namespace foothill {
 
 /// Sizes, strides and positions are all signed and 64 bits wide.

@@ -1,10 +1,4 @@
-// HiFloat8, whose exponent and mantissa share seven bits in a way that a prefix fixes:
-//
-//   prefix     11        10       01       001   0001   0000
-//   |exponent| 8 to 15   4 to 7   2 or 3   1     0      2^(k - 23) for k = 1 to 7
-//   mantissa   1 bit     2 bits   3 bits   3     3
-//
-// The exponent is a sign bit, then its magnitude without the leading 1.
+// Vectors of HiFloat8.
 
 #if defined(FOOTHILL_CPU_HIF8_INL_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef FOOTHILL_CPU_HIF8_INL_H
@@ -13,32 +7,14 @@
 #define FOOTHILL_CPU_HIF8_INL_H
 #endif
 
+#include "core/hif8.h"
 #include "cpu/floats-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace foothill::HWY_NAMESPACE {
 namespace hif8 {
 
-inline constexpr int kMaxExponent = 15;
-inline constexpr int kDenormalBias = 23;
-inline constexpr std::uint8_t kInfinity = 0x6F;
-inline constexpr std::uint8_t kNan = 0x80;
-
-constexpr int mantissa_bits(int magnitude) {
-  if (magnitude < 4) return 3;
-  if (magnitude < 8) return 2;
-  return magnitude <= kMaxExponent ? 1 : 0;
-}
-
-/// The code of 2^exponent.
-constexpr int power_code(int exponent) {
-  const int magnitude = exponent < 0 ? -exponent : exponent;
-  if (magnitude == 0) return 0x08;
-  if (magnitude == 1) return exponent < 0 ? 0x18 : 0x10;
-  const int width = mantissa_bits(magnitude);
-  const int prefix = (4 - width) << 5;
-  return prefix | (exponent < 0 ? 0x10 : 0) | ((magnitude << width) & 0x0F);
-}
+using namespace hif8_format;
 
 template <std::size_t Size, class Entry>
 constexpr std::array<std::uint8_t, Size> table(const Entry& entry) {
@@ -47,19 +23,6 @@ constexpr std::array<std::uint8_t, Size> table(const Entry& entry) {
     entries[i] = static_cast<std::uint8_t>(entry(static_cast<int>(i)));
   }
   return entries;
-}
-
-/// The value of a code without its sign, as bf16 bits.
-constexpr int bf16_bits(int code) {
-  if (code == 0) return 0;
-  if (code == kInfinity) return 0x7F80;
-  for (int exponent = -kMaxExponent; exponent <= kMaxExponent; ++exponent) {
-    const int width = mantissa_bits(exponent < 0 ? -exponent : exponent);
-    if (code >> width == power_code(exponent) >> width) {
-      return (127 + exponent) << 7 | (code - power_code(exponent)) << (7 - width);
-    }
-  }
-  return (127 + code - kDenormalBias) << 7;
 }
 
 HWY_INLINE Floats decode(Vector<std::uint8_t> in_order) {

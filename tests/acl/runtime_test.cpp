@@ -86,8 +86,13 @@ TEST(Runtime, ContextsAndPeers) {
 }
 
 TEST(Runtime, RefusesADeviceItLacks) {
+  in_new_process({{"FOOTHILL_DEVICE", "npu"}}, "", [] {
+    EXPECT_TRUE(fails(aclInit(nullptr), 207004, {"FOOTHILL_DEVICE is \"npu\""}));
+  });
+  if (cuda::device_count() > 0) return;
   in_new_process({{"FOOTHILL_DEVICE", "cuda"}}, "", [] {
-    EXPECT_TRUE(fails(aclInit(nullptr), 207004, {"FOOTHILL_DEVICE is \"cuda\""}));
+    EXPECT_TRUE(fails(aclInit(nullptr), 207004,
+                      {"FOOTHILL_DEVICE is \"cuda\": a GPU was asked for, but this "}));
     EXPECT_EQ(aclrtSetDevice(0), 207004);
   });
 }

@@ -42,7 +42,7 @@ TEST(Threads, CallsFromInsideAParallelRegion) {
 }
 
 TEST(Threads, AForkedChildDoesNotHang) {
-  const CpuSettings settings;
+  const Settings settings;
   cpu::set_num_threads(2);
   ASSERT_TRUE(large_call_is_right(true));
   const pid_t child = fork();
@@ -56,7 +56,7 @@ TEST(Threads, AForkedChildDoesNotHang) {
 }
 
 TEST(Threads, AllTakeTheCallersFloatingPointMode) {
-  const CpuSettings settings;
+  const Settings settings;
   cpu::set_num_threads(2);
   const Array x({DType::f32, {1 << 17}}, std::vector<double>(1 << 17, -3));
   const Array out(x.layout());
@@ -69,8 +69,8 @@ TEST(Threads, AllTakeTheCallersFloatingPointMode) {
   EXPECT_EQ(out[out.size() - 1], out[0]);
 }
 
-TEST(CpuSettings, TakeEffectOrAreRefused) {
-  const CpuSettings settings;
+TEST(Settings, TakeEffectOrAreRefused) {
+  const Settings settings;
   EXPECT_EQ(cpu::simd_target(), cpu::simd_targets().front());
   for (const std::string_view target : cpu::simd_targets()) {
     cpu::set_simd_target(target);

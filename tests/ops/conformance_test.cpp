@@ -13,7 +13,7 @@ constexpr int kViews = static_cast<int>(View::broadcast_columns) + 1;
 
 class Kernels : public ::testing::TestWithParam<std::tuple<std::size_t, std::string_view>> {
  protected:
-  void SetUp() override { cpu::set_simd_target(std::get<1>(GetParam())); }
+  void SetUp() override { Settings::use(std::get<1>(GetParam())); }
 
   static const Operator& op() { return operators()[std::get<0>(GetParam())]; }
 
@@ -27,7 +27,7 @@ class Kernels : public ::testing::TestWithParam<std::tuple<std::size_t, std::str
 
   View any_view() { return static_cast<View>(random() % kViews); }
 
-  CpuSettings settings;
+  Settings settings;
   Random random{seed()};
 };
 
@@ -105,7 +105,7 @@ TEST_P(Kernels, SameBitsAtEveryThreadCount) {
 
 INSTANTIATE_TEST_SUITE_P(Table, Kernels,
                          ::testing::Combine(::testing::Range<std::size_t>(0, operators().size()),
-                                            ::testing::ValuesIn(cpu::simd_targets())),
+                                            ::testing::ValuesIn(all_targets())),
                          [](const auto& row) {
                            return fmt::format("{}_{}", operators()[std::get<0>(row.param)].name,
                                               std::get<1>(row.param));
@@ -113,6 +113,8 @@ INSTANTIATE_TEST_SUITE_P(Table, Kernels,
 
 class Contracts : public ::testing::TestWithParam<std::size_t> {
  protected:
+  void SetUp() override { FOOTHILL_SKIP_WITHOUT(test_device()); }
+
   static const Operator& op() { return operators()[GetParam()]; }
 
   Random random{seed()};
@@ -141,7 +143,7 @@ TEST_P(Contracts, AclnnGivesTheSameResults) {
   }
 }
 
-TEST_P(Contracts, NeedAWorkspaceOnlyIfTheyDoNotStream) {
+TEST_P(Contracts, OnTheCpuNeedAWorkspaceOnlyIfTheyDoNotStream) {
   for (const Case& call : op().cases({1 << 14, 1 << 14})) {
     Layouts layouts(call.inputs.begin(), call.inputs.end());
     layouts.insert(layouts.end(), call.outputs.begin(), call.outputs.end());

@@ -69,7 +69,8 @@ TEST_P(DynamicQuant, DequantizesEveryCode) {
     const Array codes = every_code(dtype);
     const Shape row{1, codes.size()};
     const Array out({f32, row});
-    dequantize({codes.data(), dtype, row}, Array({f32, {1}}, {1}), {}, out);
+    dequantize({codes.data(), Layout(dtype, row).on(test_device())}, Array({f32, {1}}, {1}), {},
+               out);
     for (Index i = 0; i < codes.size(); ++i) expect_element(out, i, codes[i]);
   }
 }
@@ -77,7 +78,8 @@ TEST_P(DynamicQuant, DequantizesEveryCode) {
 TEST_P(DynamicQuant, PacksTheFirstNibbleLow) {
   const Array x({f16, {1, 8}}, {1, 2, 3, 4, 5, 6, 7, -7});
   EXPECT_EQ(quantized(x, i32).values.code(0), 0x97654321U);
-  EXPECT_EQ(*static_cast<std::uint8_t*>(quantized(x, i4).values.data()), 0x21);
+  const Array values = quantized(x, i4).values;
+  EXPECT_EQ(values.storage().last(4)[0], std::byte{0x21});
 }
 
 TEST_P(DynamicQuant, ZeroAndConstantRowsAreRestored) {

@@ -47,7 +47,7 @@ TEST_P(Stream, FollowsTheWholeSequenceOnItsOwnWeights) {
   }
 }
 
-FOOTHILL_ON_EVERY_TARGET(Stream);
+FOOTHILL_ON_TARGETS(Stream, cpu::simd_targets());
 
 class StreamContract : public ::testing::Test {
  protected:

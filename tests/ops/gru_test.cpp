@@ -12,6 +12,7 @@ namespace {
 using enum DType;
 
 class Gru : public EveryTarget {};
+class GruOnCpu : public EveryTarget {};
 
 Plan plan_of(const Case& call) {
   Layouts layouts(call.inputs.begin(), call.inputs.end());
@@ -19,15 +20,9 @@ Plan plan_of(const Case& call) {
   return call.plan(layouts);
 }
 
-std::vector<Index> shrinking(Index steps, Index batch) {
-  std::vector<Index> sizes(steps);
-  for (Index t = 0; t < steps; ++t) sizes[t] = batch - t * batch / steps;
-  return sizes;
-}
-
 // These are sized to be split by batch, by units and into pipelines, and to pass the edge of every
 // block.
-TEST_P(Gru, LargerModelsHaveTheSameBitsAtEveryThreadCount) {
+TEST_P(GruOnCpu, LargerModelsHaveTheSameBitsAtEveryThreadCount) {
   for (const GruConfig& config :
        {GruConfig{f32, 20, 1, 3, 270},
         {bf16, 2, 2, 1100, 100, {}, true, true},
@@ -61,7 +56,7 @@ TEST_P(Gru, LargerModelsHaveTheSameBitsAtEveryThreadCount) {
   }
 }
 
-TEST_P(Gru, APlanOutlivesAChangeOfInstructionSet) {
+TEST_P(GruOnCpu, APlanOutlivesAChangeOfInstructionSet) {
   for (const auto make : {gru_case, gru_backward_case}) {
     const Case call = make({f16, 9, 3, 11, 21, {2}});
     const Arrays arrays = make_arrays(call, random, all_dense);
@@ -104,6 +99,7 @@ TEST_P(Gru, WeightsChangedInPlaceTakeEffect) {
 }
 
 FOOTHILL_ON_EVERY_TARGET(Gru);
+FOOTHILL_ON_TARGETS(GruOnCpu, cpu::simd_targets());
 
 TEST(GruContract, AShortRowsReversePassStartsAtItsOwnLastStep) {
   // With no weights but this one, z is 1/2 and each step gives (tanh(x) + h) / 2.

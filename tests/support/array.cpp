@@ -41,15 +41,6 @@ Strides strides_of(const TensorSpec& spec, View view) {
   return strides;
 }
 
-std::shared_ptr<std::byte> guarded_memory(std::size_t bytes) {
-  const Index page = sysconf(_SC_PAGESIZE);
-  const Index usable = round_up(static_cast<Index>(bytes), page);
-  auto* const pages = static_cast<std::byte*>(
-      mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
-  if (pages == MAP_FAILED || mprotect(pages + usable, page, PROT_NONE) != 0) throw std::bad_alloc();
-  return {pages + usable - bytes, [=](std::byte*) { munmap(pages, usable + page); }};
-}
-
 double special_value(DType dtype, Random& random) {
   constexpr double kInf = std::numeric_limits<double>::infinity();
   const double huge = largest_finite(dtype);
@@ -70,6 +61,15 @@ double special_value(DType dtype, Random& random) {
 
 }  // namespace
 
+std::shared_ptr<std::byte> guarded_memory(std::size_t bytes) {
+  const Index page = sysconf(_SC_PAGESIZE);
+  const Index usable = round_up(static_cast<Index>(bytes), page);
+  auto* const pages = static_cast<std::byte*>(
+      mmap(nullptr, usable + page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  if (pages == MAP_FAILED || mprotect(pages + usable, page, PROT_NONE) != 0) throw std::bad_alloc();
+  return {pages + usable - bytes, [=](std::byte*) { munmap(pages, usable + page); }};
+}
+
 std::string_view name(View view) {
   constexpr std::array kNames{"dense",       "misaligned",     "padded",           "line_padded",
                               "every_other", "every_fifth",    "transposed",       "column_major",
@@ -89,7 +89,12 @@ Array::Array(const TensorSpec& spec, View view, Memory memory) {
   const Index before = kLine + (view == View::misaligned ? width : 0);
   const bool placed = view == View::misaligned || view == View::line_padded;
   bytes_ = placed ? round_up(before + used, kLine) : before + used;
-  memory_ = memory == Memory::guarded ? guarded_memory(bytes_) : device_memory(bytes_);
+  view_.device = test_device();
+  const bool on_gpu = view_.device == Device::cuda;
+  memory_ = memory == Memory::guarded || on_gpu ? guarded_memory(bytes_) : device_memory(bytes_);
+  if (on_gpu)
+    mirror_ = std::make_shared<Mirror>(
+        storage(), memory == Memory::guarded ? gpu_memory(bytes_) : device_memory(bytes_));
   poison();
   view_.data = memory_.get() + before + (view == View::reversed && used > 0 ? used - width : 0);
 }
@@ -97,6 +102,21 @@ Array::Array(const TensorSpec& spec, View view, Memory memory) {
 Array::Array(const TensorSpec& spec, const std::vector<double>& values, Memory memory)
     : Array(spec, View::dense, memory) {
   for (Index i = 0; i < size(); ++i) set(i, values.at(i));
+}
+
+void* Array::data() const {
+  return mirror_ ? mirror_->on_gpu() + (static_cast<std::byte*>(view_.data) - memory_.get())
+                 : view_.data;
+}
+
+std::span<std::byte> Array::storage() const {
+  if (mirror_) mirror_->bring_home();
+  return {memory_.get(), bytes_};
+}
+
+std::byte* Array::on_host() const {
+  if (mirror_) mirror_->bring_home();
+  return static_cast<std::byte*>(view_.data);
 }
 
 Index Array::bit_offset(Index i, int part) const {
@@ -112,14 +132,13 @@ Index Array::bit_offset(Index i, int part) const {
 std::uint64_t Array::code(Index i, int part) const {
   const Index offset = bit_offset(i, part);
   std::uint64_t code = 0;
-  std::memcpy(&code, static_cast<std::byte*>(data()) + (offset >> 3),
-              ceil_div(bits(real_dtype(dtype())), 8));
+  std::memcpy(&code, on_host() + (offset >> 3), ceil_div(bits(real_dtype(dtype())), 8));
   return dtype() == DType::i4 ? (code >> (offset % 8)) & 0xF : code;
 }
 
 void Array::set_code(Index i, std::uint64_t code, int part) const {
   const Index offset = bit_offset(i, part);
-  std::byte* const address = static_cast<std::byte*>(data()) + (offset >> 3);
+  std::byte* const address = on_host() + (offset >> 3);
   if (dtype() == DType::i4) {
     code = (code & 0xF) << (offset % 8) |
            (std::to_integer<unsigned>(*address) & (0xF0U >> (offset % 8)));
@@ -165,7 +184,7 @@ void Array::randomize(Random& random, double special) const {
       if (real_dtype(dtype()) != dtype()) set_code(i, random(), 1);
     }
   }
-  auto* const first = static_cast<std::byte*>(data());
+  auto* const first = on_host();
   for (Index at = kPeriodBytes; repeats && at < dense_bytes; at += kPeriodBytes) {
     std::copy_n(first, std::min(kPeriodBytes, dense_bytes - at), first + at);
   }
@@ -175,7 +194,7 @@ void Array::poison() const { std::ranges::fill(storage(), kPoison); }
 
 bool Array::margins_intact() const {
   std::vector<std::byte> rest(storage().begin(), storage().end());
-  const Index start = static_cast<std::byte*>(data()) - memory_.get();
+  const Index start = on_host() - memory_.get();
   for (Index i = 0; i < size(); ++i) {
     std::fill_n(rest.begin() + start + (bit_offset(i, 0) >> 3), ceil_div(bits(dtype()), 8),
                 kPoison);

@@ -10,6 +10,7 @@
 
 #include "core/arithmetic.h"
 #include "foothill/tensor.h"
+#include "support/gpu.h"
 
 namespace foothill::testing {
 
@@ -37,7 +38,11 @@ enum class Memory : std::uint8_t {
   device,   ///< From aclrtMalloc.
 };
 
-/// A tensor that owns poisoned memory. Elements are numbered in row-major order.
+/// Host memory that ends at an inaccessible page.
+std::shared_ptr<std::byte> guarded_memory(std::size_t bytes);
+
+/// A tensor on the test_device() that owns poisoned memory. Elements are numbered in row-major
+/// order.
 class Array {
  public:
   Array() = default;
@@ -49,9 +54,11 @@ class Array {
   DType dtype() const { return view_.dtype; }
   bool present() const { return view_.present(); }
   Index size() const { return present() ? element_count(shape()) : 0; }
-  void* data() const { return view_.data; }
-  operator Tensor() const { return view_; }
-  operator ConstTensor() const { return view_; }
+
+  /// On a GPU, the address holds the latest values only until the host next looks at any.
+  void* data() const;
+  operator Tensor() const { return {data(), view_}; }
+  operator ConstTensor() const { return {data(), view_}; }
 
   /// The bits of an element; for a complex one, of one part.
   std::uint64_t code(Index i, int part = 0) const;
@@ -68,7 +75,7 @@ class Array {
   void randomize(Random& random, double special = 0) const;
 
   /// All of the memory, the gaps and margins too.
-  std::span<std::byte> storage() const { return {memory_.get(), bytes_}; }
+  std::span<std::byte> storage() const;
 
   void poison() const;
 
@@ -78,9 +85,12 @@ class Array {
  private:
   Index bit_offset(Index i, int part) const;
 
-  Tensor view_;
+  std::byte* on_host() const;
+
+  Tensor view_;  // Of the host's memory.
   std::shared_ptr<std::byte> memory_;
   std::size_t bytes_ = 0;
+  std::shared_ptr<Mirror> mirror_;
 };
 
 }  // namespace foothill::testing

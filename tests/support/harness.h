@@ -16,37 +16,49 @@ inline std::uint64_t seed() {
   return chosen == nullptr ? 1 : std::stoull(chosen);
 }
 
-/// Puts the CPU settings back when it goes.
-class CpuSettings {
+/// Puts the settings back when it goes.
+class Settings {
  public:
-  CpuSettings() = default;
-  CpuSettings(const CpuSettings&) = delete;
-  CpuSettings& operator=(const CpuSettings&) = delete;
-  ~CpuSettings() {
+  Settings() = default;
+  Settings(const Settings&) = delete;
+  Settings& operator=(const Settings&) = delete;
+  ~Settings() {
+    test_device() = device_;
     cpu::set_num_threads(0);
     cpu::set_simd_target(target_);
     cpu::set_streaming_threshold(threshold_);
   }
 
+  /// Takes one of all_targets().
+  static void use(std::string_view target) {
+    test_device() = target == kGpuTarget ? Device::cuda : Device::cpu;
+    if (target != kGpuTarget) cpu::set_simd_target(target);
+  }
+
   void stream_always(bool always) const { cpu::set_streaming_threshold(always ? 0 : threshold_); }
 
  private:
+  Device device_ = test_device();
   std::string_view target_ = cpu::simd_target();
   Index threshold_ = cpu::streaming_threshold();
 };
 
-/// Runs each test once for every SIMD target.
+/// Runs each test once for every SIMD target, and on any GPU.
 class EveryTarget : public ::testing::TestWithParam<std::string_view> {
  protected:
-  void SetUp() override { cpu::set_simd_target(GetParam()); }
+  void SetUp() override { Settings::use(GetParam()); }
 
-  CpuSettings settings;
+  Settings settings;
   Random random{seed()};
 };
 
-#define FOOTHILL_ON_EVERY_TARGET(Suite)                                         \
-  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(cpu::simd_targets()), \
+#define FOOTHILL_ON_TARGETS(Suite, targets)                         \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, ::testing::ValuesIn(targets), \
                            [](const auto& target) { return std::string(target.param); })
+#define FOOTHILL_ON_EVERY_TARGET(Suite) FOOTHILL_ON_TARGETS(Suite, all_targets())
+
+#define FOOTHILL_SKIP_WITHOUT(device) \
+  if ((device) == Device::cuda && cuda::device_count() == 0) GTEST_SKIP() << "there is no GPU"
 
 /// Each bit pattern of a dtype of at most 16 bits.
 inline Array every_code(DType dtype) {

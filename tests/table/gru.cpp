@@ -95,8 +95,6 @@ std::vector<GruConfig> configs(const Shape& shape) {
   const Index hidden = within(shape.back(), 70);
   const Index steps = within(shape[0], 600 / (hidden + 4));
   const Index batch = shape.rank() > 2 ? within(shape[1], 9) : 3;
-  std::vector<Index> shrinking;
-  for (Index t = 0; t < steps && batch > 0; ++t) shrinking.push_back(batch - t * batch / steps);
 
   std::vector<GruConfig> all;
   for (const DType dtype : kFloatDTypes) {
@@ -110,7 +108,7 @@ std::vector<GruConfig> configs(const Shape& shape) {
                    {dtype == f32 ? 3 : 1, true, true, true},
                    true,
                    dtype == f16,
-                   shrinking});
+                   shrinking(steps, batch)});
   }
   return all;
 }

@@ -23,6 +23,13 @@ struct GruConfig {
   Index input_of(Index layer) const { return layer == 0 ? input : directions() * hidden; }
 };
 
+/// The batch sizes of packed input whose samples end one after another.
+inline std::vector<Index> shrinking(Index steps, Index batch) {
+  std::vector<Index> sizes(batch > 0 ? steps : 0);
+  for (Index t = 0; t < std::ssize(sizes); ++t) sizes[t] = batch - t * batch / steps;
+  return sizes;
+}
+
 Case gru_case(const GruConfig& config);
 Case gru_backward_case(const GruConfig& config);
 

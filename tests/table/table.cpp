@@ -71,6 +71,7 @@ BoundCall::BoundCall(const Case& call, const Arrays& arrays) : call_(call) {
     } else {
       outputs_.push_back(array.data());
     }
+    if (array.layout().device == Device::cuda) on_gpu_.push_back(array);
     layouts_.push_back(array.layout());
     descriptors_.push_back(owned_.emplace_back(describe(array)).get());
   }
@@ -78,11 +79,12 @@ BoundCall::BoundCall(const Case& call, const Arrays& arrays) : call_(call) {
 
 std::span<std::byte> BoundCall::workspace(const Plan& plan) const {
   const std::size_t bytes = plan.workspace_bytes();
-  if (workspace_.storage().size() < bytes) {
-    workspace_ = Array({DType::u8, {static_cast<Index>(bytes)}});
-    std::ranges::fill(workspace_.storage(), std::byte{0xFF});
+  if (workspace_bytes_ < bytes) {
+    workspace_bytes_ = bytes;
+    workspace_ = plan.device() == Device::cuda ? gpu_memory(bytes) : guarded_memory(bytes);
+    if (plan.device() == Device::cpu) std::fill_n(workspace_.get(), bytes, std::byte{0xFF});
   }
-  return workspace_.storage().last(bytes);
+  return {workspace_.get() + (workspace_bytes_ - bytes), bytes};
 }
 
 }  // namespace foothill::testing

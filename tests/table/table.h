@@ -100,21 +100,33 @@ class BoundCall {
   BoundCall(const Case& call, const Arrays& arrays);
 
   Plan plan() const { return call_.plan(layouts_); }
-  void run(const Plan& plan) const { plan.run(inputs_, outputs_, workspace(plan)); }
+  void run(const Plan& plan) const {
+    send();
+    plan.run(inputs_, outputs_, workspace(plan));
+  }
   void run() const { run(plan()); }
-  aclnnStatus run_aclnn() const { return call_.aclnn(descriptors_.data()); }
+  aclnnStatus run_aclnn() const {
+    send();
+    return call_.aclnn(descriptors_.data());
+  }
 
-  /// It ends at a guard page, and starts as NaNs.
+  /// It starts as NaNs, and on the CPU ends at a guard page.
   std::span<std::byte> workspace(const Plan& plan) const;
 
  private:
+  void send() const {
+    for (const Array& array : on_gpu_) array.data();
+  }
+
   const Case& call_;
+  Arrays on_gpu_;
   Layouts layouts_;
   std::vector<const void*> inputs_;
   std::vector<void*> outputs_;
   std::vector<std::shared_ptr<aclTensor>> owned_;
   std::vector<aclTensor*> descriptors_;
-  mutable Array workspace_;
+  mutable std::shared_ptr<std::byte> workspace_;
+  mutable std::size_t workspace_bytes_ = 0;
 };
 
 }  // namespace foothill::testing

@@ -180,6 +180,7 @@ aclnnStatus launch(const char* entry, void* workspace, std::uint64_t workspace_s
     const Memory memory(*live, addresses, scratch, *queue);
     lock.reset();
 
+    const cuda::Scope scope(queue->queue().settings());
     live->plan.run(addresses.inputs(), addresses.outputs(), scratch);
 
     lock.emplace();

@@ -1,9 +1,7 @@
 #include "acl/runtime/allocation.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <map>
 
@@ -16,20 +14,24 @@ namespace {
 
 constexpr std::size_t kNpuGranule = 32;
 constexpr std::size_t kMaxRememberedWrites = 16;
+constexpr std::size_t kMaxGpuBytes = std::size_t{1} << 48;
 constexpr std::size_t kMaxQuarantined = 4096;
-constexpr std::size_t kMaxQuarantinedBytes = std::size_t{4} << 30;
 
-std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)); }
-std::size_t total_bytes() {
-  return static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes();
-}
 std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
 struct Heap {
   std::map<const void*, std::shared_ptr<Allocation>, std::greater<>> by_address;
   std::deque<const void*> quarantine;  // Freed, oldest first.
   std::size_t quarantined_bytes = 0;
-  std::size_t live_bytes = 0;
+  std::array<std::size_t, 2> live_bytes{};  // By Place.
+
+  std::size_t& live(Place place) { return live_bytes.at(static_cast<std::size_t>(place)); }
+
+  Backend::Memory memory(Place place) {
+    const Backend& backend = chip().backend;
+    return backend.memory(
+        place, backend.device() == Device::cpu ? live_bytes[0] + live_bytes[1] : live(place));
+  }
 
   void release_oldest() {
     const auto oldest = by_address.extract(quarantine.front());
@@ -44,14 +46,15 @@ void allocate(void** pointer, std::string_view argument, std::size_t size, Place
   const Lock lock;
   current_context();
   auto& heap = immortal<Heap>();
-  // The system would promise more than it has, and kill the program when the pages are touched.
-  if (const std::size_t left = total_bytes() - heap.live_bytes; size > left) {
+  // Linux would promise more than it has, and kill the program when the pages are touched.
+  const bool on_gpu = place == Place::device && chip().backend.device() == Device::cuda;
+  if (const std::size_t left = on_gpu ? kMaxGpuBytes : heap.memory(place).free; size > left) {
     throw Failure(ACL_ERROR_RT_MEMORY_ALLOCATION, "size is {}, but at most {} bytes are left", size,
                   left);
   }
   const auto allocation = std::make_shared<Allocation>(size, place);
   heap.by_address.emplace(allocation->address(), allocation);
-  heap.live_bytes += size;
+  heap.live(place) += size;
   result = allocation->address();
 }
 
@@ -71,10 +74,10 @@ void deallocate(void* pointer, std::string_view argument, Place place) {
   auto& heap = immortal<Heap>();
   heap.quarantine.push_back(pointer);
   allocation->free();
-  heap.live_bytes -= allocation->size();
+  heap.live(place) -= allocation->size();
   heap.quarantined_bytes += allocation->mapped_bytes();
   while (heap.quarantine.size() > kMaxQuarantined ||
-         (heap.quarantine.size() > 1 && heap.quarantined_bytes > kMaxQuarantinedBytes)) {
+         heap.quarantined_bytes > chip().backend.most_retired_bytes()) {
     heap.release_oldest();
   }
 }
@@ -83,17 +86,15 @@ std::size_t with_npu_slack(std::size_t size) {
   return round_up(size, kNpuGranule) + (chip().generation == Generation::newest ? 0 : kNpuGranule);
 }
 
-std::byte* map_pages(std::size_t bytes) {
+std::byte* obtain(std::size_t& bytes, Place place) {
   auto& heap = immortal<Heap>();
-  void* pages = nullptr;
-  while ((pages = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
-                       0)) == MAP_FAILED) {
+  std::byte* memory = nullptr;
+  while ((memory = chip().backend.allocate(bytes, place)) == nullptr) {
     if (heap.quarantine.empty())
       throw Failure(ACL_ERROR_RT_MEMORY_ALLOCATION, "the system has no {} bytes to give", bytes);
     heap.release_oldest();
   }
-  madvise(pages, bytes, MADV_HUGEPAGE);
-  return static_cast<std::byte*>(pages);
+  return memory;
 }
 
 }  // namespace
@@ -102,16 +103,16 @@ std::byte* map_pages(std::size_t bytes) {
 Allocation::Allocation(std::size_t size, Place place)
     : size_(size),
       usable_bytes_(place == Place::device ? with_npu_slack(size) : size),
-      mapped_bytes_(round_up(usable_bytes_ + 1, page_bytes())),
-      address_(map_pages(mapped_bytes_)),
+      mapped_bytes_(usable_bytes_ + 1),
+      address_(obtain(mapped_bytes_, place)),
       place_(place) {}
 
-Allocation::~Allocation() { munmap(address_, mapped_bytes_); }
+Allocation::~Allocation() { chip().backend.release(address_, mapped_bytes_, place_); }
 
 void Allocation::free() {
   freed_ = true;
   recent_writes_.clear();
-  madvise(address_, mapped_bytes_, MADV_DONTNEED);
+  chip().backend.retire(address_, mapped_bytes_);
 }
 
 std::size_t Allocation::offset_of(const Access& access) const {
@@ -223,7 +224,8 @@ aclError aclrtGetMemInfo(aclrtMemAttr /*attr*/, size_t* free, size_t* total) {
     size_t& total_result = required(total, "total");
     const Lock lock;
     current_context();
-    total_result = total_bytes();
-    free_result = total_result - immortal<Heap>().live_bytes;
+    const Backend::Memory memory = immortal<Heap>().memory(Place::device);
+    total_result = memory.total;
+    free_result = memory.free;
   });
 }

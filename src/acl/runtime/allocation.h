@@ -12,8 +12,6 @@
 
 namespace foothill::acl {
 
-enum class Place : std::uint8_t { device, pinned_host };
-
 /// Bytes that a call is about to touch, and the words that a message needs.
 struct Access {
   std::string_view call;
@@ -36,7 +34,7 @@ class FOOTHILL_API Allocation {
   Place place() const { return place_; }
   bool freed() const { return freed_; }
 
-  /// Returns the memory to the system and keeps the addresses, so that a later use can be named.
+  /// Returns what memory it can and keeps the addresses, so that a later use can be named.
   void free();
 
   /// Fails with `status` if the memory is freed, or the access passes its end and the NPU's slack.

@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "acl/runtime/failure.h"
+#include "core/gpu.h"
 
 namespace foothill::acl {
 namespace {
@@ -35,17 +36,29 @@ int count_devices(const std::string& list) {
   return static_cast<int>(ids.size());
 }
 
-Chip read_environment() {
-  if (const std::string device = setting("FOOTHILL_DEVICE", "cpu"); device != "cpu") {
-    throw Failure(ACL_ERROR_RT_NO_DEVICE,
-                  R"(FOOTHILL_DEVICE is "{}", but this build has only "cpu")", device);
+const Backend& backend_named(const std::string& device) {
+  if (device == "cpu") return cpu_backend();
+  if (device != "cuda")
+    throw Failure(ACL_ERROR_RT_NO_DEVICE, R"(FOOTHILL_DEVICE is "{}", but must be "cpu" or "cuda")",
+                  device);
+  try {
+    cuda::require_device();
+  } catch (const cuda::Failure& failure) {
+    throw Failure(ACL_ERROR_RT_NO_DEVICE, R"(FOOTHILL_DEVICE is "cuda": {})", failure.what());
   }
+  if constexpr (cuda::kBuilt) return gpu_backend();
+  return cpu_backend();
+}
+
+Chip read_environment() {
+  const Backend& backend = backend_named(setting("FOOTHILL_DEVICE", "cpu"));
   const std::string name = setting("FOOTHILL_SOC", "Ascend950PR_9599");
   if (!name.starts_with("Ascend")) {
     throw Failure(ACL_ERROR_INVALID_PARAM,
                   "FOOTHILL_SOC is \"{}\", but must be a chip's name, such as Ascend910B1", name);
   }
-  return {name, generation_of(name), count_devices(setting("ASCEND_RT_VISIBLE_DEVICES", "0"))};
+  return {name, generation_of(name), count_devices(setting("ASCEND_RT_VISIBLE_DEVICES", "0")),
+          backend};
 }
 
 }  // namespace

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "foothill/export.h"
+#include "acl/runtime/backend.h"
 
 namespace foothill::acl {
 
@@ -18,6 +18,7 @@ struct Chip {
   std::string name;
   Generation generation;
   int device_count;
+  const Backend& backend;
 };
 
 /// Reads the environment on first use, and throws if it is wrong.

@@ -1,5 +1,4 @@
-#include <chrono>
-#include <optional>
+#include <memory>
 
 #include "acl/acl_rt.h"
 #include "acl/runtime/context.h"
@@ -7,13 +6,15 @@
 namespace foothill::acl {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+struct Recording {
+  Progress marked;
+  std::shared_ptr<const Marker> marker;  ///< Null if the event was never recorded.
+};
 
 struct Event : Object {
   static constexpr HandleType kType{"aclrtEvent", ACL_ERROR_RT_INVALID_HANDLE};
 
-  Progress marked;
-  std::optional<Clock::time_point> time;
+  Recording latest;
 };
 
 void create_event(aclrtEvent* event) {
@@ -23,18 +24,24 @@ void create_event(aclrtEvent* event) {
   result = add_handle(std::make_shared<Event>());
 }
 
-void wait_on_host(aclrtEvent event) {
+Recording recording_of(aclrtEvent event, std::string_view argument = "event") {
   const Lock lock;
-  synchronize(lookup<Event>(event, "event").marked);
+  return lookup<Event>(event, argument).latest;
 }
 
-Clock::time_point time_of(aclrtEvent event, std::string_view argument) {
+void wait_on_host(const Recording& recording) {
+  if (recording.marker) recording.marker->wait();
   const Lock lock;
-  const std::optional<Clock::time_point> time = lookup<Event>(event, argument).time;
-  if (!time)
+  synchronize(recording.marked);
+}
+
+std::shared_ptr<const Marker> reached_marker(aclrtEvent event, std::string_view argument) {
+  std::shared_ptr<const Marker> marker = recording_of(event, argument).marker;
+  if (!marker)
     throw Failure(ACL_ERROR_RT_PARAM_INVALID, "{} was never recorded: call aclrtRecordEvent first",
                   argument);
-  return *time;
+  marker->wait();
+  return marker;
 }
 
 }  // namespace
@@ -64,39 +71,42 @@ aclError aclrtDestroyEvent(aclrtEvent event) {
 
 aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream) {
   return guarded(__func__, [&] {
-    const std::shared_ptr<Stream> queue = stream_of(stream);
-    const auto turn = queue->take_turn();
+    const std::shared_ptr<Stream> marked = stream_of(stream);
+    const auto turn = marked->take_turn();
     const Lock lock;
     auto& recorded = lookup<Event>(event, "event");
-    recorded.marked = queue->progress();
-    recorded.time = Clock::now();
+    recorded.latest = {marked->progress(), marked->queue().mark()};
   });
 }
 
 aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event) {
   return guarded(__func__, [&] {
     const Lock lock;
-    stream_of(stream)->wait_for(lookup<Event>(event, "event").marked);
+    const std::shared_ptr<Stream> waiting = stream_of(stream);
+    const Recording& recording = lookup<Event>(event, "event").latest;
+    if (recording.marker) waiting->queue().follow(*recording.marker);
+    waiting->wait_for(recording.marked);
   });
 }
 
 aclError aclrtSynchronizeEvent(aclrtEvent event) {
-  return guarded(__func__, [&] { wait_on_host(event); });
+  return guarded(__func__, [&] { wait_on_host(recording_of(event)); });
 }
 
 aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus* status) {
   return guarded(__func__, [&] {
     aclrtEventRecordedStatus& result = required(status, "status");
-    wait_on_host(event);
-    result = ACL_EVENT_RECORDED_STATUS_COMPLETE;
+    const Recording recording = recording_of(event);
+    const bool is_reached = !recording.marker || recording.marker->is_reached();
+    if (is_reached) wait_on_host(recording);
+    result = is_reached ? ACL_EVENT_RECORDED_STATUS_COMPLETE : ACL_EVENT_RECORDED_STATUS_NOT_READY;
   });
 }
 
 aclError aclrtEventElapsedTime(float* ms, aclrtEvent startEvent, aclrtEvent endEvent) {
   return guarded(__func__, [&] {
     float& result = required(ms, "ms");
-    const Clock::time_point start = time_of(startEvent, "startEvent");
-    result =
-        std::chrono::duration<float, std::milli>(time_of(endEvent, "endEvent") - start).count();
+    const std::shared_ptr<const Marker> start = reached_marker(startEvent, "startEvent");
+    result = reached_marker(endEvent, "endEvent")->milliseconds_since(*start);
   });
 }

@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "aclnn/opdev/op_errno.h"
+#include "foothill/cuda.h"
 #include "foothill/error.h"
 
 namespace foothill::acl {
@@ -35,6 +36,9 @@ int report_current_exception(const char* call) noexcept {
   } catch (const Error& error) {
     store(call, error.what());
     return error.kind() == Error::Kind::missing ? ACLNN_ERR_PARAM_NULLPTR : ACLNN_ERR_PARAM_INVALID;
+  } catch (const cuda::Failure& failure) {
+    store(call, failure.what());
+    return ACL_ERROR_RT_INTERNAL_ERROR;
   } catch (const std::bad_alloc&) {
     store(call, "the host is out of memory");
     return ACL_ERROR_BAD_ALLOC;

@@ -6,6 +6,7 @@
 #include <atomic>
 
 #include "acl/acl_rt.h"
+#include "acl/runtime/chip.h"
 #include "acl/runtime/context.h"
 
 namespace foothill::acl {
@@ -33,6 +34,8 @@ void synchronize(const Progress& progress) {
     timeline->synchronized = std::max(timeline->synchronized, launches);
   }
 }
+
+Stream::Stream(aclrtContext context) : context_(context), queue_(chip().backend.make_queue()) {}
 
 std::unique_lock<std::mutex> Stream::take_turn() {
   if (forks > 0) {
@@ -74,6 +77,7 @@ std::shared_ptr<Stream> stream_of(aclrtStream handle) {
 
 void synchronize(Stream& stream) {
   const auto turn = stream.take_turn();
+  stream.queue().wait();
   const Lock lock;
   stream.mark_synchronized();
 }
@@ -119,7 +123,11 @@ aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t timeout) 
 aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
   return guarded(__func__, [&] {
     aclrtStreamStatus& result = required(status, "status");
-    synchronize(*stream_of(stream));
-    result = ACL_STREAM_STATUS_COMPLETE;
+    const std::shared_ptr<Stream> queried = stream_of(stream);
+    const auto turn = queried->take_turn();
+    const bool is_idle = queried->queue().is_idle();
+    const Lock lock;
+    if (is_idle) queried->mark_synchronized();
+    result = is_idle ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
   });
 }

@@ -5,10 +5,11 @@
 #include <memory>
 #include <mutex>
 
+#include "acl/runtime/backend.h"
 #include "acl/runtime/handles.h"
 
-// Work runs when it is launched. A stream still records what the program has waited for, so that a
-// read which would race on an NPU can be named.
+// A stream records what the program has waited for, so that a read which would race on an NPU can
+// be named, even where work runs as it is launched.
 
 namespace foothill::acl {
 
@@ -28,9 +29,10 @@ class FOOTHILL_API Stream : public Object {
  public:
   static const HandleType kType;
 
-  explicit Stream(aclrtContext context) : context_(context) {}
+  explicit Stream(aclrtContext context);
 
   aclrtContext context() const { return context_; }
+  Queue& queue() const { return *queue_; }
 
   /// Waits for a launch that another thread is running, and holds back the next one.
   /// Take it before the Lock, never after.
@@ -53,6 +55,7 @@ class FOOTHILL_API Stream : public Object {
 
  private:
   aclrtContext context_;
+  std::unique_ptr<Queue> queue_;
   std::mutex running_;
   std::uint64_t forks_seen_ = 0;
   std::shared_ptr<Timeline> timeline_ = std::make_shared<Timeline>();

@@ -1,9 +1,8 @@
 // Copies and fills.
 
-#include <cstring>
-
 #include "acl/acl_rt.h"
 #include "acl/runtime/allocation.h"
+#include "acl/runtime/chip.h"
 
 namespace foothill::acl {
 namespace {
@@ -29,6 +28,16 @@ void note_launch(Stream* stream, Allocation* written, const Access& access) {
   if (written != nullptr) written->note_write(access, *stream);
 }
 
+/// Calls `transfer(queue)`. With no stream it runs after all work so far, as it must on the CPU.
+template <class Transfer>
+void enqueue(Stream* stream, bool waits, const Transfer& transfer) {
+  static Queue* const immediate = chip().backend.make_queue().release();
+  if (stream == nullptr) chip().backend.wait();
+  Queue& queue = stream == nullptr ? *immediate : stream->queue();
+  transfer(queue);
+  if (stream == nullptr || waits) queue.wait();
+}
+
 void copy(const char* call, void* dst, std::size_t most, const void* src, std::size_t count,
           int kind, Stream* stream) {
   const Access write{call, "dst", dst, count};
@@ -49,7 +58,7 @@ void copy(const char* call, void* dst, std::size_t most, const void* src, std::s
     // With ordinary host memory, an NPU too returns only when the copy is done.
     if (stream != nullptr && (!from || !to)) stream->mark_synchronized();
   }
-  std::memmove(dst, src, count);
+  enqueue(stream, !from || !to, [&](Queue& queue) { queue.copy(dst, src, count); });
 }
 
 void fill(const char* call, void* pointer, std::size_t most, int value, std::size_t count,
@@ -66,7 +75,7 @@ void fill(const char* call, void* pointer, std::size_t most, int value, std::siz
     }
     note_launch(stream, to.get(), write);
   }
-  std::memset(pointer, value, count);
+  enqueue(stream, false, [&](Queue& queue) { queue.fill(pointer, value, count); });
 }
 
 }  // namespace

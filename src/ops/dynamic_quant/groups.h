@@ -8,7 +8,7 @@ namespace foothill {
 /// Reads `group_index`: the row at which each group ends.
 struct Groups : Integers {
   /// The entries must have passed check().
-  Index group_of(const std::byte* data, Index row) const {
+  FOOTHILL_ON_BOTH Index group_of(const std::byte* data, Index row) const {
     Index first = 0;
     for (Index last = count - 1; first < last;) {
       const Index middle = first + (last - first) / 2;

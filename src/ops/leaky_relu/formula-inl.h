@@ -2,6 +2,7 @@
 
 struct LeakyRelu {
   static constexpr Index kOperations = 2;
+  static constexpr bool kConverts = true;  ///< Its tensors may have other dtypes than its kernel.
   LeakyReluAttributes attributes;
 
   template <class V>

@@ -1,0 +1,112 @@
+#include "ops/gru/cuda_tables.cuh"
+
+#include <algorithm>
+
+namespace foothill::rnn {
+namespace {
+
+constexpr int kThreads = 256;
+
+Index padded(Index columns) { return round_up(columns, kVectorLength<DType::f16>); }
+
+struct Copy {
+  View from;
+  View to;
+  Index elements;
+  Divider columns;
+  Divider matrix_rows;
+};
+
+FOOTHILL_KERNEL(kThreads) copy_elements(const __grid_constant__ Copy a) {
+  const auto [row, column] = a.columns(grid_thread());
+  const auto [matrix, own_row] = a.matrix_rows(row);
+  await_turn();
+  if (grid_thread() < a.elements)
+    write(a.to, matrix, own_row, column, read(a.from, matrix, own_row, column));
+}
+
+/// The values travel as a kernel's arguments, so that a graph keeps its own copy of them.
+struct Upload {
+  Index* to;
+  int count;
+  std::array<Index, 480> values;
+};
+
+FOOTHILL_KERNEL(kThreads) upload(const __grid_constant__ Upload a) {
+  await_turn();
+  for (int i = thread_number(); i < a.count; i += kThreads) a.to[i] = a.values[i];
+}
+
+}  // namespace
+
+Table Table::dense(std::byte* data, DType dtype) const {
+  const Index row_bytes = bytes_of(padded(columns), dtype);
+  return {{{matrix_rows * row_bytes, row_bytes, bytes_of(1, dtype), dtype}, data},
+          matrices,
+          matrix_rows,
+          columns};
+}
+
+Index Table::dense_bytes(DType dtype) const {
+  return saturating_product(rows(), saturating_product(padded(columns), bytes_of(1, dtype)));
+}
+
+std::optional<Index> Table::pitch() const {
+  if (rows() == 0 || columns == 0) return columns;
+  if (!view.has_dense_rows()) return std::nullopt;
+  if (rows() == 1) return padded(columns);
+  const Index bytes = matrix_rows == 1 ? view.matrix_stride : view.row_stride;
+  const bool is_even = matrices == 1 || view.matrix_stride == matrix_rows * bytes;
+  const Index elements = bytes / view.column_stride;
+  return is_even && elements >= columns && elements <= std::numeric_limits<int>::max()
+             ? std::optional(elements)
+             : std::nullopt;
+}
+
+Table Table::staged(std::byte* staging) const {
+  if (pitch()) return *this;
+  const Table copied = dense(staging, view.dtype);
+  copy(*this, copied);
+  return copied;
+}
+
+void copy(const Table& from, const Table& to) {
+  const Index elements = to.rows() * to.columns;
+  launch(copy_elements, {ceil_div(elements, kThreads), kThreads},
+         Copy{from.view, to.view, elements, Divider(to.columns), Divider(to.matrix_rows)});
+}
+
+Index Call::weights_staging_bytes(Param which) const {
+  Index most = 0;
+  for (Index slot = 0; slot < sizes().slots(); ++slot)
+    most = std::max(most, weights(slot, which).staging_bytes());
+  return most;
+}
+
+Steps Call::steps(const Contract& op, Index place) const {
+  const Sizes& s = sizes();
+  if (!s.packed) return {s.steps, s.batch};
+  const Integers& counts = problem_.batch_sizes;
+  const HostIntegers values(op, "batch_sizes", counts, launch_->input(launch_->inputs.size() - 1));
+  check_batch_sizes(op, s, counts, values.data());
+  auto* const starts = reinterpret_cast<Index*>(at(place));
+  Upload some{starts, 0, {}};
+  for (Index time = 0, row = 0; time <= s.steps; ++time) {
+    some.values[some.count++] = row;
+    if (time < s.steps) row += counts.at(values.data(), time);
+    if (time < s.steps && some.count < std::ssize(some.values)) continue;
+    launch(upload, {1, kThreads}, some);
+    some.to += std::exchange(some.count, 0);
+  }
+  return {s.steps, s.batch, starts};
+}
+
+void multiply(const BlasMatrix& a, const BlasMatrix& b, const Table& c, bool accumulates,
+              std::byte* workspace) {
+  if (c.rows() == 0 || c.columns == 0) return;
+  if (a.rows > 0 && a.columns > 0)
+    return prepare_product(a, b, c.matrix(), accumulates, workspace)();
+  if (!accumulates) copy({}, c);
+}
+
+}  // namespace foothill::rnn
