@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <list>
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -27,7 +29,22 @@ class Call {
   const Array& input(const Argument& named, nb::handle object) {
     ++input_count_;
     Array& array = add();
-    if (!object.is_none()) front_.view(object, named, Use::read, array);
+    if (!object.is_none()) {
+      front_.view(object, named, Use::read, array);
+      check_device(named, array);
+    }
+    return array;
+  }
+
+  /// An input that may be on the CPU wherever the others are. The result always is.
+  const Array& input_on_cpu(std::string_view name, nb::handle object) {
+    ++input_count_;
+    Array& array = add();
+    if (!object.is_none()) front_.view(object, argument(name), Use::read, array);
+    if (array.gpu != kNoGpu) {
+      check_device(argument(name), array);
+      front_.copy_to_cpu(argument(name), array);
+    }
     return array;
   }
 
@@ -48,7 +65,9 @@ class Call {
     array.is_given = !object.is_none();
     if (!object.is_none()) {
       front_.view(object, argument(name), Use::write, array);
+      check_device(argument(name), array);
     } else if (spec.present()) {
+      array.gpu = gpu_;
       front_.allocate(spec, model != nullptr && model->view.shape == spec.shape ? model : nullptr,
                       array);
     } else {
@@ -62,8 +81,9 @@ class Call {
     const bool is_input = count_ == input_count_;
     Array& last = count_ <= kFew ? few_[count_ - 1] : more_.back();
     const Tensor whole = last.view;
-    const Layout slice(whole.dtype, Shape({whole.shape.begin() + 1, whole.shape.end()}),
-                       Strides({whole.strides.begin() + 1, whole.strides.end()}));
+    Layout slice(whole.dtype, Shape({whole.shape.begin() + 1, whole.shape.end()}),
+                 Strides({whole.strides.begin() + 1, whole.strides.end()}));
+    slice.device = whole.device;
     for (std::int64_t i = 0; i < whole.shape[0]; ++i) {
       const std::int64_t offset =
           whole.data == nullptr ? 0 : i * whole.strides[0] * bits(whole.dtype) / 8;
@@ -73,10 +93,18 @@ class Call {
     return {static_cast<std::size_t>(whole.shape[0]), slice};
   }
 
+  /// For an operator that TF32 would change. Reading the setting is too slow for every call.
+  void follow_tf32_setting() { allow_tf32_ = gpu_ != kNoGpu && front_.allows_tf32(); }
+
   template <class MakePlan>
   void run(const MakePlan& make_plan) const {
     if (!front_.has_data()) return;
-    front_.before_run();
+    std::optional<cuda::Scope> scope;
+    if (gpu_ == kNoGpu) {
+      front_.before_run_on_cpu();
+    } else {
+      scope.emplace(cuda::Settings{front_.current_stream(gpu_), gpu_, allow_tf32_});
+    }
     run_plan(make_plan());
   }
 
@@ -84,6 +112,21 @@ class Call {
   static constexpr std::size_t kFew = 6;
 
   Array& add() { return count_++ < kFew ? few_[count_ - 1] : more_.emplace_back(); }
+
+  static std::string device_name(int gpu) {
+    return gpu == kNoGpu ? "cpu" : fmt::format("cuda:{}", gpu);
+  }
+
+  /// The first array fixes the call's device. The core cannot tell one GPU from another.
+  void check_device(const Argument& named, const Array& array) {
+    if (first_name_.empty()) {
+      first_name_ = named.name;
+      gpu_ = array.gpu;
+    } else if (array.gpu != gpu_) {
+      named.refuse(Error::Kind::value, "is on device {}, but must be on {}, as {} is",
+                   device_name(array.gpu), device_name(gpu_), first_name_);
+    }
+  }
 
   template <class Visit>
   void for_each_array(const Visit& visit) const {
@@ -106,11 +149,20 @@ class Call {
     });
     const Plan::Inputs inputs(addresses, input_count_);
     const Plan::Outputs outputs(addresses + input_count_, count_ - input_count_);
-    if (bytes < kLongCallBytes) {
-      plan.run(inputs, outputs, Workspace(workspace_bytes));
+    const auto run_with = [&](std::span<std::byte> workspace) {
+      std::optional<nb::gil_scoped_release> released;
+      if (bytes >= kLongCallBytes) released.emplace();
+      plan.run(inputs, outputs, workspace);
+    };
+    if (gpu_ == kNoGpu || workspace_bytes == 0) {
+      run_with(Workspace(workspace_bytes));
     } else {
-      const nb::gil_scoped_release released;
-      plan.run(inputs, outputs, Workspace(workspace_bytes));
+      // The front's allocator reuses memory in the stream's order, so this may go once queued.
+      Array workspace;
+      workspace.gpu = gpu_;
+      front_.allocate({DType::u8, {static_cast<std::int64_t>(workspace_bytes)}}, nullptr,
+                      workspace);
+      run_with({static_cast<std::byte*>(workspace.view.data), workspace_bytes});
     }
     for_each_array([&](const Array& array, std::size_t /*i*/) {
       if (array.is_given) front_.after_write(array.object);
@@ -123,6 +175,9 @@ class Call {
   std::list<Array> more_;
   std::size_t input_count_ = 0;
   std::size_t count_ = 0;
+  std::string_view first_name_;
+  int gpu_ = kNoGpu;
+  bool allow_tf32_ = false;
 };
 
 /// Adds an operator to `scope`, as a function whose last parameter is `out`.

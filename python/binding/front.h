@@ -86,12 +86,21 @@ struct Argument {
   }
 };
 
+/// In place of a GPU's number, for the CPU.
+inline constexpr int kNoGpu = -1;
+
 /// A Python object and the memory that it keeps alive.
 struct Array {
   nb::object object;
   Tensor view;
   nb::object loan{};      ///< Holds a DLPack export, which the object alone may not.
   bool is_given = false;  ///< Whether it is an output of the caller's.
+  int gpu = kNoGpu;
+
+  void place_on(int number) {
+    gpu = number;
+    view.device = number == kNoGpu ? Device::cpu : Device::cuda;
+  }
 };
 
 using Objects = std::span<PyObject* const>;
@@ -108,7 +117,7 @@ class Front {
 
   virtual void view(nb::handle object, const Argument& argument, Use use, Array& array) const = 0;
 
-  /// A dense array. With a `model` of that shape, it takes the model's order in memory.
+  /// A dense array, on `array.gpu`. With a `model` of that shape, it takes its order in memory.
   virtual void allocate(const TensorSpec& spec, const Array* model, Array& array) const = 0;
 
   /// False for a front that only infers.
@@ -120,7 +129,12 @@ class Front {
   /// Asked only once a call has been refused, so it may be slow. If so, the call gives None.
   virtual bool defers(Objects /*arguments*/) const { return false; }
 
-  virtual void before_run() const {}
+  virtual void before_run_on_cpu() const {}
+
+  // Only a front that gives arrays on a GPU is asked these three.
+  virtual cuda::Stream current_stream(int /*gpu*/) const { return nullptr; }
+  virtual bool allows_tf32() const { return false; }
+  virtual void copy_to_cpu(const Argument& /*argument*/, Array& /*array*/) const {}
 
   /// Called on an array of the caller's that has been written.
   virtual void after_write(nb::handle /*object*/) const {}
@@ -138,7 +152,7 @@ void bind_mhc(nb::module_& scope, const Front& front);
 void bind_gru_stream(nb::module_& scope);
 
 /// Adds the operators for PyTorch, again as `direct` ones that decline what needs more, and
-/// `route`.
+/// `route` and `serves_gpu`.
 void bind_torch(nb::module_& scope);
 
 }  // namespace foothill::python

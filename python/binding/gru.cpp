@@ -44,7 +44,7 @@ nb::object gru(Call& call, handle x, handle params, handle hx, handle batch_size
   const Tensor& in = call.input("x", x).view;
   const std::vector<Layout> weights = call.inputs("params", params);
   const Tensor& first = call.input("hx", hx).view;
-  const Tensor& counts = call.input("batch_sizes", batch_sizes).view;
+  const Tensor& counts = call.input_on_cpu("batch_sizes", batch_sizes).view;
   const GruSpecs specs = infer_gru(in, specs_of(weights), first, counts, options);
   const Array& output = call.output("out[0]", given[0], specs.output);
   const Array& hy = call.output("out[1]", given[1], with_batch(specs.hy, in, counts));
@@ -56,6 +56,7 @@ nb::object gru(Call& call, handle x, handle params, handle hx, handle batch_size
     stack = call.output("saved", Py_None, spec).object;
     saved = call.unstack();
   }
+  call.follow_tf32_setting();
   call.run(
       [&] { return plan_gru(in, weights, first, counts, output.view, hy.view, saved, options); });
   return Saves ? nb::make_tuple(output.object, hy.object, stack)
@@ -81,7 +82,7 @@ nb::object gru_backward(Call& call, handle grad_output, handle grad_hy, handle x
                                   to_string(all));
   }
   const std::vector<Layout> saved = call.unstack();
-  const Tensor& counts = call.input("batch_sizes", batch_sizes).view;
+  const Tensor& counts = call.input_on_cpu("batch_sizes", batch_sizes).view;
   const TensorSpec state =
       infer_gru_backward(in, specs_of(weights), first, dy, dh, specs_of(saved), counts, options);
 
@@ -97,6 +98,7 @@ nb::object gru_backward(Call& call, handle grad_output, handle grad_hy, handle x
     grad_params.push_back(gradient.view);
     results.append(gradient.object);
   }
+  call.follow_tf32_setting();
   call.run([&] {
     return plan_gru_backward(in, weights, first, dy, dh, saved, counts, grad_x.view, grad_hx.view,
                              grad_params, options);

@@ -32,6 +32,9 @@ void bind_all(nb::module_& root) {
 
   root.attr("MAX_RANK") = kMaxRank;
   root.attr("MHC_MAX_STREAMS") = kMhcMaxStreams;
+  root.def("cuda_is_built", cuda::is_built, "Whether this build has the CUDA back end.");
+  root.def("cuda_device_count", cuda::device_count,
+           "The number of GPUs: zero without the CUDA back end, a driver or a GPU.");
   root.def("num_threads", cpu::num_threads,
            "The threads that a large call from this thread would use.");
   root.def("set_num_threads", cpu::set_num_threads, nb::arg("count"),

@@ -28,11 +28,12 @@ class TorchFront final : public Front {
  public:
   TorchFront(const nb::module_& torch, bool direct_only)
       : direct_only_(direct_only),
-        library_(fmt::format("{}/lib/libtorch_cpu.so", nb::str(torch.attr("__path__")[0]).c_str())),
+        library_(torch),
         torch_(keep(torch)),
         tensor_type_(keep(torch.attr("Tensor"))),
         parameter_type_(keep(torch.attr("nn").attr("Parameter"))),
         empty_like_(keep(torch.attr("empty_like"))),
+        fp32_precision_(keep(torch.attr("_C").attr("_get_fp32_precision_getter"))),
         increment_version_(keep(torch.attr("autograd").attr("graph").attr("increment_version"))),
         forward_ad_(keep(torch.attr("autograd").attr("forward_ad").attr("__dict__"))) {
     const nb::object internals = torch.attr("_C");
@@ -45,7 +46,7 @@ class TorchFront final : public Front {
   void view(nb::handle object, const Argument& argument, Use use, Array& array) const override {
     if (!is_tensor(object)) argument.refuse_type(object, "a torch.Tensor");
     array.object = nb::borrow(object);
-    const bool is_plain = library_.describe(object, argument, use, array.view);
+    const bool is_plain = library_.describe(argument, use, array);
     if (use == Use::write) {
       if (is_true(PyObject_CallMethodNoArgs(object.ptr(), is_inference_.ptr())) &&
           !nb::cast<bool>(torch_.attr("is_inference_mode_enabled")()))
@@ -54,7 +55,7 @@ class TorchFront final : public Front {
     } else if (array.view.data == nullptr && nb::cast<bool>(object.attr("_is_zerotensor")())) {
       // Autograd gives a gradient that it knows to be zero no memory.
       array.object = torch_.attr("zeros_like")(object);
-      library_.describe(array.object, argument, use, array.view);
+      library_.describe(argument, use, array);
       return;
     }
     if (is_plain) return;
@@ -62,18 +63,20 @@ class TorchFront final : public Front {
       argument.refuse(Error::Kind::value,
                       "is a negated or conjugated view, but must be a plain one");
     array.object = object.attr("resolve_conj")().attr("resolve_neg")();
-    library_.describe(array.object, argument, use, array.view);
+    library_.describe(argument, use, array);
   }
 
   void allocate(const TensorSpec& spec, const Array* model, Array& array) const override {
     static_cast<Layout&>(array.view) = spec;
+    array.place_on(array.gpu);
     if (model == nullptr || model->view.strides == array.view.strides ||
         model->view.dtype != spec.dtype) {
-      array.object = library_.allocate(array.view);
+      library_.allocate(array);
     } else {
       array.object = empty_like_(model->object);
-      library_.describe(array.object, {}, Use::write, array.view);
+      library_.describe({}, Use::write, array);
     }
+    if (array.gpu != kNoGpu) return;
     std::int64_t bytes = bits(spec.dtype) / 8;
     for (const std::int64_t length : spec.shape) bytes *= length;
     prefer_huge_pages(array.view.data, static_cast<std::size_t>(bytes));
@@ -85,8 +88,19 @@ class TorchFront final : public Front {
   bool defers(Objects arguments) const override {
     return direct_only_ && needs_dispatcher(arguments);
   }
-  void before_run() const override { library_.num_threads(); }
+  void before_run_on_cpu() const override { library_.num_threads(); }
+  cuda::Stream current_stream(int gpu) const override { return library_.current_stream(gpu); }
+
+  /// Both of PyTorch's interfaces set this value, and `allow_tf32` throws once they are mixed.
+  bool allows_tf32() const override { return fp32_precision_(cuda_, matmul_).equal(tf32_); }
+
+  void copy_to_cpu(const Argument& argument, Array& array) const override {
+    view(array.object.attr("cpu")(), argument, Use::read, array);
+  }
+
   void after_write(nb::handle object) const override { increment_version_(object); }
+
+  bool serves_gpu(int gpu) const { return library_.serves_gpu(gpu); }
 
   /// Arguments that are not tensors are passed over. A tuple or list is looked into.
   Route route(Objects arguments) const {
@@ -119,7 +133,8 @@ class TorchFront final : public Front {
     if (std::ranges::any_of(arguments, is_wrapper)) return true;
     return arguments.size() >= 2 && is_tensor(arguments[0]) && is_tensor(arguments[1]) &&
            !nb::getattr(arguments[0], dtype_).is(nb::getattr(arguments[1], dtype_)) &&
-           nb::cast<bool>(torch_.attr("is_autocast_enabled")("cpu"));
+           nb::cast<bool>(
+               torch_.attr("is_autocast_enabled")(library_.is_cuda(arguments[0]) ? "cuda" : "cpu"));
   }
 
  private:
@@ -133,7 +148,7 @@ class TorchFront final : public Front {
       const bool built_in = PyType_HasFeature(Py_TYPE(object.ptr()), Py_TPFLAGS_HEAPTYPE) == 0;
       return !built_in && nb::hasattr(object.type(), torch_function_) ? kDispatcher : kDirect;
     }
-    if (!is_true(PyObject_GetAttr(object.ptr(), is_cpu_.ptr()))) return kDispatcher;
+    if (!library_.serves(object)) return kDispatcher;
     return grad_enabled && is_true(PyObject_GetAttr(object.ptr(), requires_grad_.ptr())) ? kAutograd
                                                                                          : kDirect;
   }
@@ -144,11 +159,14 @@ class TorchFront final : public Front {
   nb::handle tensor_type_;
   nb::handle parameter_type_;
   nb::handle empty_like_;
+  nb::handle fp32_precision_;
   nb::handle increment_version_;
   nb::handle forward_ad_;
   std::vector<nb::handle> watchers_;  // Each says whether something wants to see every operator.
   nb::handle current_level_ = interned("_current_level");
-  nb::handle is_cpu_ = interned("is_cpu");
+  nb::handle cuda_ = interned("cuda");
+  nb::handle matmul_ = interned("matmul");
+  nb::handle tf32_ = interned("tf32");
   nb::handle dtype_ = interned("dtype");
   nb::handle is_inference_ = interned("is_inference");
   nb::handle requires_grad_ = interned("requires_grad");
@@ -183,6 +201,7 @@ void bind_torch(nb::module_& scope) {
   bind_operators(scope, torch_front<false>());
   nb::module_ direct = scope.def_submodule("direct");
   bind_operators(direct, torch_front<true>());
+  scope.def("serves_gpu", [](int gpu) { return torch_front<true>().serves_gpu(gpu); });
   static PyMethodDef definition{"route",
                                 reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(route)),
                                 METH_FASTCALL, nullptr};

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,20 +8,30 @@
 
 namespace foothill::python {
 
-/// PyTorch's stable C interface, found at run time so that building needs no PyTorch.
-/// See torch/csrc/stable/c/shim.h and torch/csrc/inductor/aoti_torch/c/shim.h.
+/// PyTorch's libraries, found at run time so that building needs no PyTorch.
+///
+/// Most of this is its stable C interface: see torch/csrc/inductor/aoti_torch/c/shim.h. In 2.11
+/// that cannot reach Python objects, so the rest is four exported C++ functions and the place of
+/// the tensor within its object, which the constructor checks.
 class TorchLibrary {
  public:
-  explicit TorchLibrary(const std::string& path);
+  explicit TorchLibrary(const nb::module_& torch);
 
   bool has_storage(nb::handle tensor) const;
+  bool is_cuda(nb::handle tensor) const;
 
-  /// Points `view` at a strided CPU tensor, or at null if its storage has no memory.
+  /// Whether the kernels run on the tensor's device.
+  bool serves(nb::handle tensor) const;
+  bool serves_gpu(int gpu) const;
+
+  /// Points `array` at the strided tensor that it holds, or at null if the storage has no memory.
   /// False if PyTorch has noted that the values there are to be negated or conjugated.
-  bool describe(nb::handle tensor, const Argument& argument, Use use, Tensor& view) const;
+  bool describe(const Argument& argument, Use use, Array& array) const;
 
-  /// Allocates a tensor with the layout of `view`, and points `view` at it.
-  nb::object allocate(Tensor& view) const;
+  /// Allocates a tensor with the layout and on the device of `array`, and points that at it.
+  void allocate(Array& array) const;
+
+  cuda::Stream current_stream(int gpu) const;
 
   /// Also makes OpenMP follow torch.set_num_threads on a thread that has not yet run an operator.
   int num_threads() const;
@@ -30,25 +39,33 @@ class TorchLibrary {
   bool grad_enabled() const { return grad_enabled_(); }
 
  private:
-  using Handle = struct Opaque*;
+  /// An at::Tensor, to which the C interface's handles point.
+  struct Reference {
+    const void* implementation;
+  };
+  using Handle = Reference*;
   using Status = std::int32_t;
   template <class Result>
   using Getter = Status (*)(Handle, Result*);
-  using Owner = std::unique_ptr<Opaque, Status (*)(Handle)>;
 
-  Owner open(nb::handle tensor) const;
+  static Handle handle_of(nb::handle tensor);
 
-  Status (*from_python_)(void*, Handle*);
-  Status (*to_python_)(Handle, void*, void**);
+  /// -1 if PyTorch cannot say.
+  static std::int32_t ask(Getter<std::int32_t> getter, nb::handle tensor);
+
+  nb::handle torch_;
+  PyObject* (*move_to_python_)(Handle);
+  bool (*has_storage_)(const void*);
+  bool (*is_neg_)(Handle);
+  bool (*is_conj_)(Handle);
   Status (*release_)(Handle);
   Status (*empty_strided_)(std::int64_t, const std::int64_t*, const std::int64_t*, std::int32_t,
                            std::int32_t, std::int32_t, Handle*);
   Status (*num_threads_)(std::uint32_t*);
+  Status (*current_stream_)(std::int32_t, cuda::Stream*) = nullptr;  // Null unless both have CUDA.
   bool (*grad_enabled_)();
-  Getter<bool> has_storage_;
-  Getter<bool> is_neg_;
-  Getter<bool> is_conj_;
   Getter<std::int32_t> device_type_;
+  Getter<std::int32_t> device_index_;
   Getter<std::int32_t> dtype_;
   Getter<std::int64_t> rank_;
   Getter<std::int64_t*> sizes_;
@@ -57,7 +74,9 @@ class TorchLibrary {
   Getter<void*> const_data_;
   Getter<void*> mutable_data_;
   std::int32_t cpu_;
+  std::int32_t cuda_;
   std::vector<std::pair<DType, std::int32_t>> dtype_codes_;
+  mutable std::vector<bool> served_gpus_;  // Filled on demand: asking starts CUDA, and bars forks.
 };
 
 }  // namespace foothill::python

@@ -6,6 +6,8 @@ The PyTorch front is `foothill.torch`.
 from foothill import reference
 from foothill._binding import (
     GruStream,
+    cuda_device_count,
+    cuda_is_built,
     num_threads,
     set_num_threads,
     set_simd_target,
@@ -48,6 +50,8 @@ __all__ = [
     "MhcPreGradients",
     "Quantized",
     "batch_to_space",
+    "cuda_device_count",
+    "cuda_is_built",
     "dequantize",
     "dynamic_quant",
     "gated_gelu",

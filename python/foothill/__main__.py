@@ -29,7 +29,8 @@ def _info(_: argparse.Namespace) -> int:
     print(f"version: {foothill.__version__}")
     print(f"simd:    {foothill.simd_target()} (of {', '.join(foothill.simd_targets())})")
     print(f"threads: {foothill.num_threads()}")
-    print("devices: cpu")
+    print(f"cuda:    {'built' if foothill.cuda_is_built() else 'not built'}")
+    print(f"devices: cpu, and {foothill.cuda_device_count()} of CUDA")
     print(f"sdk:     {SDK}")
     return 0
 

@@ -38,6 +38,8 @@ def verify(run, tmp_path):
 def test_info(run):
     status, text = run("info")
     assert status == 0 and foothill.simd_target() in text and "devices: cpu" in text
+    assert ("not built" in text) != foothill.cuda_is_built()
+    assert f"{foothill.cuda_device_count()} of CUDA" in text
 
 
 def test_env_lets_programs_build_against_the_wheel(tmp_path):

@@ -18,11 +18,13 @@ from foothill._types import (
     dtype_name,
 )
 from foothill.torch import _gru_ops, _ops
-from foothill.torch._operator import direct
+from foothill.torch._operator import autocasts, direct
 
 # Below this many elements, PyTorch's own autograd node saves more than a faster kernel does.
 # In float32 both kernels run at the speed of the cache for as long as they fit it.
 _SMALL_FOR_AUTOGRAD = {torch.float32: 1 << 22, torch.float16: 1 << 17, torch.bfloat16: 1 << 16}
+# On a GPU the node's time hides that of the kernels, until they outlast it.
+_SMALL_ON_GPU = dict.fromkeys(_SMALL_FOR_AUTOGRAD, 1 << 24)
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _own_leaky_relu = torch._C._nn.leaky_relu
 
@@ -86,7 +88,7 @@ def leaky_relu(x: Tensor, negative_slope: float = 0.01, *, out: Tensor | None = 
             and type(x) in _PLAIN_TYPES
             and x.requires_grad
             and type(size := x.numel()) is int
-            and size < _SMALL_FOR_AUTOGRAD.get(x.dtype, 0)
+            and size < (_SMALL_ON_GPU if x.is_cuda else _SMALL_FOR_AUTOGRAD).get(x.dtype, 0)
         ):
             return _own_leaky_relu(x, negative_slope)
         result: Tensor | None = direct.leaky_relu(x, negative_slope, out)
@@ -222,7 +224,7 @@ def gru(
 
     `params` are those of an `nn.GRU`, in order. With `batch_sizes`, `x` is a PackedSequence's data.
     """
-    if torch.is_autocast_enabled("cpu"):
+    if autocasts():
         params = [param.to(x.dtype) for param in params]
         hx = None if hx is None else hx.to(x.dtype)
     arguments = x, params, hx, batch_sizes, num_layers, bias, bidirectional, batch_first

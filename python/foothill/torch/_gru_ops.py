@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from foothill.torch import _composite
-from foothill.torch._operator import Operator, Spec, empty, quick_apply
+from foothill.torch._operator import Operator, Spec, empty, has_kernels, quick_apply
 
 _INPUTS = "Tensor x, Tensor[] params, Tensor? hx, Tensor? batch_sizes"
 _OPTIONS = "int num_layers, bool bias, bool bidirectional, bool batch_first"
@@ -91,7 +91,7 @@ def _record(
     batch_sizes: Tensor | None,
     *options: Any,
 ) -> Any:
-    if isinstance(x, Tensor) and not x.is_cpu:
+    if isinstance(x, Tensor) and not has_kernels(x):
         return GRU.checked_composite(x, params, hx, batch_sizes, *options)
     return _apply(options, batch_sizes, x, hx, *params)
 

@@ -2,15 +2,12 @@
 
 from typing import Any
 
-import torch
 from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
 from foothill.torch import _mhc_ops
 from foothill.torch._functional import deliver, deliver_all
-from foothill.torch._operator import Operator, direct
-
-_autocasts = torch._C._is_any_autocast_enabled
+from foothill.torch._operator import Operator, autocasts, direct
 
 
 def _several(
@@ -32,12 +29,12 @@ def _several(
 def _wide(coefficients: Any) -> Any:
     """Under autocast, whatever computed them may have narrowed them."""
     return (
-        coefficients.float() if _autocasts() and isinstance(coefficients, Tensor) else coefficients
+        coefficients.float() if autocasts() and isinstance(coefficients, Tensor) else coefficients
     )
 
 
 def _post_inputs(x: Tensor, h_res: Tensor | None, h_out: Tensor, h_post: Tensor) -> tuple[Any, ...]:
-    if _autocasts():
+    if autocasts():
         return x, _wide(h_res), h_out.to(x.dtype), _wide(h_post)
     return x, h_res, h_out, h_post
 

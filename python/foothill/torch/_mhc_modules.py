@@ -11,7 +11,7 @@ from foothill._binding import MHC_MAX_STREAMS, infer
 from foothill.torch._mhc_functional import mhc_post, mhc_pre, mhc_pre_sinkhorn
 from foothill.torch._mhc_ops import apply_pre
 from foothill.torch._modules import KERNEL_DTYPES, fits_a_kernel
-from foothill.torch._operator import AUTOGRAD, route
+from foothill.torch._operator import AUTOGRAD, has_kernels, route
 
 
 class HyperConnection(nn.Module):
@@ -86,7 +86,7 @@ _MODELS_KEYWORDS = {"input_ids", "attention_mask", "position_ids", "cache", "pos
 def _fits(streams: Any) -> bool:
     return (
         fits_a_kernel(streams)
-        and streams.is_cpu
+        and has_kernels(streams)
         and streams.dtype in KERNEL_DTYPES
         and streams.dim() == 4
         and 1 <= streams.shape[2] <= MHC_MAX_STREAMS

@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import PackedSequence
 from foothill._binding import MAX_RANK, infer
 from foothill._types import Approximate
 from foothill.torch._functional import geglu, gru, leaky_relu
+from foothill.torch._operator import has_kernels
 
 KERNEL_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
 
@@ -33,7 +34,7 @@ class LeakyReLU(nn.LeakyReLU):
         if not self.inplace:
             return leaky_relu(input, self.negative_slope)
         # Only PyTorch's own in-place operator can rewrite a tensor's history.
-        if torch.is_grad_enabled() or not input.is_cpu:
+        if torch.is_grad_enabled() or not has_kernels(input):
             return super().forward(input)
         return leaky_relu(input, self.negative_slope, out=input)
 
@@ -61,12 +62,12 @@ class GeGLU(nn.Module):
 
 
 class GRU(nn.GRU):
-    """A drop-in `torch.nn.GRU`. PyTorch's own serves float64, and other devices."""
+    """A drop-in `torch.nn.GRU`. PyTorch's own serves float64, and devices with no kernels."""
 
     def forward(self, input: Any, hx: Tensor | None = None) -> Any:
         packed = isinstance(input, PackedSequence)
         x = input.data if packed else input
-        if not (isinstance(x, Tensor) and x.is_cpu and x.dtype in KERNEL_DTYPES) or is_tracing():
+        if not (isinstance(x, Tensor) and has_kernels(x) and x.dtype in KERNEL_DTYPES) or is_tracing():
             if isinstance(x, Proxy):
                 # fx cannot trace nn.GRU either, but knows not to try.
                 tracer: Any = x.tracer

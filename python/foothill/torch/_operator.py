@@ -22,9 +22,20 @@ DIRECT, AUTOGRAD, DISPATCHER = range(3)
 # The same kernels, which give None unless the route is direct.
 direct = kernels.direct
 
+autocasts = torch._C._is_any_autocast_enabled
+
 Spec = tuple[str, list[int]]
 
 _library = torch.library.Library("foothill", "DEF")
+_CUDA_IS_BUILT = _binding.cuda_is_built()
+
+
+def has_kernels(x: Tensor) -> bool:
+    """Whether the kernels run on this tensor's device."""
+    if not x.is_cuda:
+        return x.is_cpu
+    # Dynamo cannot call the binding. The operators that it records ask again when they run.
+    return _CUDA_IS_BUILT and (is_dynamo_compiling() or kernels.serves_gpu(x.device.index))
 
 
 def _spec(argument: object) -> object:
@@ -101,6 +112,7 @@ class Operator:
         self.record = record if backward is None else self._function(backward, saves_inputs)
 
         _library.impl(name, lambda *arguments: self.kernel(*arguments, None), "CPU")
+        _library.impl(name, self._on_gpu, "CUDA")
         _library.impl(name, self._autograd, "Autograd")
         torch.library.register_fake(
             self.overload, lambda *arguments: fake(self._specs(arguments), *arguments), lib=_library
@@ -169,6 +181,11 @@ class Operator:
         self._specs(arguments)
         return self.composite(*arguments)
 
+    def _on_gpu(self, *arguments: Any) -> Any:
+        if self.composite is None or has_kernels(arguments[0]):
+            return self.kernel(*arguments, None)
+        return self.checked_composite(*arguments)
+
     def _below_autograd(self, *arguments: Any) -> Any:
         with torch._C._AutoDispatchBelowAutograd():
             return self.overload(*arguments)
@@ -200,6 +217,8 @@ class Operator:
         return tuple(stacked), tuple(None if tensor is None else 0 for tensor in stacked)
 
     def _autocast(self, first: Tensor, second: Any, *others: Any) -> Any:
+        # A tensor on another device would keep its own autocast on, and come back here.
+        self._check_devices((first, second, *others))
         if second is not None and first.is_floating_point() and second.is_floating_point():
             dtype = torch.promote_types(first.dtype, second.dtype)
             first, second = first.to(dtype), second.to(dtype)
