@@ -168,8 +168,9 @@ void TorchLibrary::allocate(Array& array) const {
                      on_cpu ? cpu_ : cuda_, on_cpu ? 0 : array.gpu, &handle) != 0) {
     if (on_cpu) throw std::bad_alloc();
     // Programs catch this type to retry with a smaller batch.
-    nb::chain_error(torch_.attr("OutOfMemoryError"), "CUDA out of memory: no room for %s on GPU %d",
-                    to_string(view).c_str(), array.gpu);
+    const std::string message =
+        fmt::format("CUDA out of memory: no room for {} on cuda:{}", to_string(view), array.gpu);
+    PyErr_SetString(nb::getattr(torch_, "OutOfMemoryError").ptr(), message.c_str());
     throw nb::python_error();
   }
   const std::unique_ptr<Reference, Status (*)(Handle)> owner(handle, release_);

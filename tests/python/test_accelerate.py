@@ -120,7 +120,10 @@ def test_what_no_kernel_takes_still_works(make):
     x = make()
     model = nn.Sequential(tiny("gemma").model.layers[0].mlp, nn.LeakyReLU()).to(x.dtype)
     with torch.no_grad():
-        wanted = model(x)
+        try:
+            wanted = model(x)
+        except NotImplementedError:
+            pytest.skip("this release of PyTorch cannot run the model itself")
         assert len(ft.accelerate(model)) == 2
         assert_same(model(x).unbind(), wanted.unbind())
 

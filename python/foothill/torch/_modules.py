@@ -67,7 +67,10 @@ class GRU(nn.GRU):
     def forward(self, input: Any, hx: Tensor | None = None) -> Any:
         packed = isinstance(input, PackedSequence)
         x = input.data if packed else input
-        if not (isinstance(x, Tensor) and has_kernels(x) and x.dtype in KERNEL_DTYPES) or is_tracing():
+        if (
+            not (isinstance(x, Tensor) and has_kernels(x) and x.dtype in KERNEL_DTYPES)
+            or is_tracing()
+        ):
             if isinstance(x, Proxy):
                 # fx cannot trace nn.GRU either, but knows not to try.
                 tracer: Any = x.tracer
