@@ -1,16 +1,12 @@
-"""Each library, set up at its best for one row."""
+"""A row's contestants, ready to be checked and timed on either device."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-import onnx
-import onnxruntime
-import openvino
 import torch
-import torch._inductor.cpu_vec_isa as vec_isa
 from torch import Tensor
 
-from race.rows import DTYPES, Row
 from race.tasks import Function
 
 Call = Callable[[], Any]
@@ -18,115 +14,47 @@ Call = Callable[[], Any]
 FOOTHILL = "foothill"
 
 
-def check_setup() -> str:
-    """torch.compile silently makes scalar code when its probe fails."""
-    isa = vec_isa.pick_vec_isa()
-    if isa is vec_isa.invalid_vec_isa:
-        raise SystemExit("torch.compile found no vector instructions, so the race would be unfair")
-    onnxruntime.set_default_logger_severity(4)
-    return str(isa)
+@dataclass(frozen=True)
+class Field:
+    """Who races, and where. Eager PyTorch is always set up, since the checks need it."""
+
+    device: str
+    alone: bool = False
+
+    @property
+    def has_graph_runtimes(self) -> bool:
+        return self.device == "cpu" and not self.alone
 
 
-def _through_torch(function: Function, inputs: list[Tensor], grad: Tensor | None) -> Call:
-    if grad is not None:
-        return lambda: torch.autograd.grad(function(*inputs), inputs, grad)
+@dataclass(frozen=True)
+class Heat:
+    """`check` raises an AssertionError if the calls disagree."""
+
+    family: str
+    calls: dict[str, Call]
+    check: Callable[[], None]
+    bytes_read: int
+    bytes_written: int
+    flops: int = 0
+    # Given only if products of matrices in this precision are the whole floor.
+    precision: str | None = None
+
+
+def _call(function: Function, inputs: list[Tensor], grads: Sequence[Tensor] | None) -> Call:
+    if grads is not None:
+        return lambda: torch.autograd.grad(function(*inputs), inputs, grads)
     return lambda: function(*inputs)
 
 
-def _onnx_model(body: str, inputs: list[Tensor]) -> bytes:
-    kind = {torch.float32: "float", torch.float16: "float16", torch.bfloat16: "bfloat16"}[
-        inputs[0].dtype
-    ]
-    arguments = ", ".join(f"{kind}{list(x.shape)} x{i}" for i, x in enumerate(inputs))
-    results = ", ".join(f"y{i}" for i in range(3) if f"y{i}" in body)
-    text = (
-        f'<ir_version: 10, opset_import: ["" : 20]> row ({arguments}) => ({results}) {{ {body} }}'
-    )
-    model: bytes = onnx.shape_inference.infer_shapes(
-        onnx.parser.parse_model(text)
-    ).SerializeToString()
-    return model
-
-
-def _onnx_runtime(model: bytes, inputs: list[Tensor], threads: int) -> Call:
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
-    feed = {f"x{i}": x.numpy() for i, x in enumerate(inputs)}
-    outputs = session.run(None, feed)
-    binding = session.io_binding()
-    for name, array in feed.items():
-        binding.bind_cpu_input(name, array)
-    for output, array in zip(session.get_outputs(), outputs, strict=True):
-        binding.bind_output(output.name, "cpu", 0, array.dtype, array.shape, array.ctypes.data)
-
-    def call() -> Any:
-        session.run_with_iobinding(binding)
-        return outputs
-
-    return call
-
-
-def _openvino(model: bytes | Function, inputs: list[Tensor], dtype: str, threads: int) -> Call:
-    core = openvino.Core()
-    kind = getattr(openvino.Type, {value: name for name, value in DTYPES.items()}[inputs[0].dtype])
-    if isinstance(model, bytes):
-        graph = core.read_model(model)
-    else:
-        parameter = openvino.opset15.parameter(list(inputs[0].shape), kind)
-        graph = openvino.Model([model(parameter)], [parameter])
-    settings = {
-        "PERFORMANCE_HINT": "LATENCY",
-        "INFERENCE_NUM_THREADS": threads,
-        "ENABLE_CPU_PINNING": False,
-    }
-    # The row's own precision, where this CPU has it.
-    native = {"f16": "FP16", "bf16": "BF16"}.get(dtype)
-    has_it = native in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    settings["INFERENCE_PRECISION_HINT"] = dtype if has_it else "f32"
-    request = core.compile_model(graph, "CPU", settings).create_infer_request()
-    for i, x in enumerate(inputs):
-        request.set_input_tensor(
-            i, openvino.Tensor(x.view(torch.uint8).numpy(), openvino.Shape(list(x.shape)), kind)
-        )
-    # Its own method, without the Python layer that converts arguments and results.
-    infer = openvino._pyopenvino.InferRequest.infer
-    infer(request, {}, True, False)
-    outputs = [torch.from_numpy(tensor.data) for tensor in request.output_tensors]
-    outputs = [
-        y.view(torch.bfloat16) if t.element_type == openvino.Type.bf16 else y
-        for y, t in zip(outputs, request.output_tensors, strict=True)
-    ]
-
-    def call() -> Any:
-        infer(request, {}, True, False)
-        return outputs
-
-    return call
-
-
-def graph_runtimes(model: bytes | Function, inputs: list[Tensor], dtype: str) -> dict[str, Call]:
-    """Takes an ONNX model, or what makes an OpenVINO node. Each runs on one thread and on all."""
-    calls = {}
-    for threads in sorted({1, torch.get_num_threads()}):
-        # ONNX Runtime has no bf16 kernels for these operators.
-        if isinstance(model, bytes) and inputs[0].dtype != torch.bfloat16:
-            calls[f"onnxruntime/{threads}"] = _onnx_runtime(model, inputs, threads)
-        calls[f"openvino/{threads}"] = _openvino(model, inputs, dtype, threads)
-    return calls
-
-
-def contestants(row: Row, inputs: list[Tensor], grad: Tensor | None) -> dict[str, Call]:
-    torch.compiler.reset()
-    compiled = torch.compile(row.task.pytorch, fullgraph=True, dynamic=False)
-    calls = {
-        FOOTHILL: _through_torch(row.task.foothill, inputs, grad),
-        "eager": _through_torch(row.task.pytorch, inputs, grad),
-        "compile": _through_torch(compiled, inputs, grad),
-    }
-    # The graph runtimes take dense inputs and do not train. Element-wise work ignores the order.
-    if row.train or row.layout == "sliced":
-        return calls
-    dense = [x.permute(0, 2, 3, 1) if row.layout == "channels_last" else x for x in inputs]
-    model = row.task.openvino if row.task.onnx is None else _onnx_model(row.task.onnx, dense)
-    return calls if model is None else calls | graph_runtimes(model, dense, row.dtype)
+def through_torch(
+    field: Field,
+    ours: Function,
+    theirs: Function,
+    inputs: list[Tensor],
+    grads: Sequence[Tensor] | None,
+) -> dict[str, Call]:
+    functions = {FOOTHILL: ours, "eager": theirs}
+    if not field.alone:
+        torch.compiler.reset()
+        functions["compile"] = torch.compile(theirs, fullgraph=True, dynamic=False)
+    return {name: _call(function, inputs, grads) for name, function in functions.items()}

@@ -1,19 +1,25 @@
-"""Times contestants in turn, each from a quiet machine and a warm allocator."""
+"""Times contestants on the CPU in turn, each from a quiet machine and a warm allocator."""
 
 import ctypes
 import resource
 import statistics
 import time
 import timeit
+from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from race.contestants import FOOTHILL, Call
+import torch
+
+import foothill
+from race.contestants import FOOTHILL, Call, Heat
+from race.report import Times
 
 ROUNDS = 5
 SAMPLE_SECONDS = 0.01
 
 
-def keep_freed_memory() -> None:
+def _keep_freed_memory() -> None:
     """Otherwise glibc returns large blocks, and every contestant is timed on page faults."""
     trim_threshold, mmap_max = -1, -4
     libc = ctypes.CDLL(None)
@@ -42,7 +48,7 @@ def _warm_up(call: Call) -> None:
             return
 
 
-def median_seconds(calls: dict[str, Call]) -> dict[str, float]:
+def _median_seconds(calls: dict[str, Call]) -> dict[str, float]:
     samples: dict[str, list[float]] = {name: [] for name in calls}
     for round_number in range(ROUNDS):
         for name, call in calls.items():
@@ -64,11 +70,44 @@ def _measure(function: str, *arguments: float) -> float:
     return float(library_function(*map(ctypes.c_double, arguments)))
 
 
-def floor_seconds(bytes_read: int, bytes_written: int) -> float:
+def _floor_seconds(bytes_read: int, bytes_written: int) -> float:
     """The least time in which this machine's memory could move them."""
     return _measure("foothill_floor_seconds", bytes_read, bytes_written)
 
 
-def fma_peak() -> float:
+def _fma_peak() -> float:
     """In f32 operations per second."""
     return _measure("foothill_fma_peak")
+
+
+def set_up() -> dict[str, Any]:
+    """Returns what the figures depend on."""
+    import torch._inductor.cpu_vec_isa as vec_isa
+
+    # torch.compile silently makes scalar code when its probe fails.
+    isa = vec_isa.pick_vec_isa()
+    if isa is vec_isa.invalid_vec_isa:
+        raise SystemExit("torch.compile found no vector instructions, so the race would be unfair")
+    _keep_freed_memory()
+    _floor_seconds(1 << 26, 1 << 26)  # New threads take a while to find their cores.
+    return {
+        "simd": foothill.simd_target(),
+        "compile_simd": str(isa),
+        "threads": torch.get_num_threads(),
+        "huge_pages": Path("/sys/kernel/mm/transparent_hugepage/enabled").read_text().strip(),
+        **{name: version(name) for name in ("torch", "onnxruntime", "openvino")},
+    }
+
+
+def caption(setup: dict[str, Any]) -> str:
+    return (
+        f"{setup['simd']}, {setup['threads']} threads. Peers: PyTorch eager;"
+        " torch.compile, except for GRU; ONNX Runtime and OpenVINO, for dense inference but mHC."
+    )
+
+
+def measure(heat: Heat, calls: dict[str, Call]) -> Times:
+    floor = heat.flops / _fma_peak() if heat.flops else 0
+    if heat.precision is None:
+        floor = max(floor, _floor_seconds(heat.bytes_read, heat.bytes_written))
+    return Times(floor, _median_seconds(calls), None)

@@ -8,10 +8,8 @@ import torch
 from torch import Tensor
 
 import foothill.torch as ft
-from race import timing
-from race.contestants import FOOTHILL, Call
-from race.report import Result
-from race.rows import DTYPES, redrawing
+from race.contestants import FOOTHILL, Call, Field, Heat, through_torch
+from race.rows import DTYPES, Redraw, redrawing
 from race.tasks import Function
 
 EPS = 1e-6
@@ -40,8 +38,12 @@ class Row:
             torch.randn(tokens, width, dtype=dtype),
             torch.rand(tokens, n),
         ]
-        others = {"pre_sinkhorn": pre, "post": post, "post_pre": post + pre}[self.operator]
+        others = {"post": post, "post_pre": post + pre}.get(self.operator, pre)
         return [tensor.requires_grad_(self.train) for tensor in (x, *others)]
+
+
+def redrawn_width(width: int, redraw: Redraw) -> int:
+    return redraw(width // 128) * 128 + width % 128
 
 
 def all_rows(seed: int | None) -> Iterator[Row]:
@@ -57,7 +59,7 @@ def all_rows(seed: int | None) -> Iterator[Row]:
         (4, 8, 4096, "bf16", False),
         (1024, 8, 4096, "bf16", False),
     ):
-        shape = redraw(tokens), n, redraw(width // 128) * 128 + width % 128
+        shape = redraw(tokens), n, redrawn_width(width, redraw)
         for operator in ("pre_sinkhorn", "post"):
             yield Row(operator, *shape, dtype)
             if trains:
@@ -96,10 +98,21 @@ def _post_pre(*inputs: Tensor) -> tuple[Tensor, ...]:
     return x, *_pre_sinkhorn(x, *inputs[4:])
 
 
+def _block(pre_sinkhorn: Function, post: Function) -> Function:
+    """A whole connection, round a sublayer that does nothing."""
+
+    def block(x: Tensor, *parameters: Tensor) -> Any:
+        h_in, h_post, h_res = pre_sinkhorn(x, *parameters)
+        return post(x, h_res, h_in, h_post)
+
+    return block
+
+
 _FUNCTIONS: dict[str, tuple[Function, Function]] = {
     "pre_sinkhorn": (ft.mhc_pre_sinkhorn, _pre_sinkhorn),
     "post": (ft.mhc_post, _post),
     "post_pre": (ft.mhc_post_pre, _post_pre),
+    "block": (_block(ft.mhc_pre_sinkhorn, ft.mhc_post), _block(_pre_sinkhorn, _post)),
 }
 
 
@@ -107,32 +120,25 @@ def _tensors(results: Any) -> list[Tensor]:
     return [results] if isinstance(results, Tensor) else list(results)
 
 
-def _call(function: Function, inputs: list[Tensor], grads: list[Tensor] | None) -> Call:
-    if grads is None:
-        return lambda: function(*inputs)
-    return lambda: torch.autograd.grad(function(*inputs), inputs, grads)
-
-
 def _check(row: Row, calls: dict[str, Call]) -> None:
     """Eager rounds its coefficients to the streams' dtype, so this is loose."""
     wanted = _tensors(calls[FOOTHILL]())
     tolerance = max(4 * torch.finfo(DTYPES[row.dtype]).eps, 1e-4)
-    for name in ("eager", "compile"):
-        for got, want in zip(_tensors(calls[name]()), wanted, strict=True):
-            if not (got - want).abs().max() <= tolerance * want.abs().max():
-                raise AssertionError(f"{name} and Foothill disagree on {row.name}")
+    for name in (name for name in calls if name != FOOTHILL):
+        for i, (got, want) in enumerate(zip(_tensors(calls[name]()), wanted, strict=True)):
+            error = (got - want).abs().max()
+            if not error <= tolerance * want.abs().max():
+                share = error / want.abs().max()
+                raise AssertionError(f"{name} and Foothill differ by {share:.1e} in result {i}")
 
 
-def race(row: Row) -> Result:
+def prepare(row: Row, field: Field) -> Heat:
     ours, theirs = _FUNCTIONS[row.operator]
-    inputs = row.inputs()
+    with torch.device(field.device):
+        inputs = row.inputs()
     outputs = [tensor.detach() for tensor in _tensors(ours(*inputs))]
     grads = [torch.randn_like(tensor) for tensor in outputs] if row.train else None
-    torch.compiler.reset()
-    compiled = torch.compile(theirs, fullgraph=True, dynamic=False)
-    functions = {FOOTHILL: ours, "eager": theirs, "compile": compiled}
-    calls = {name: _call(function, inputs, grads) for name, function in functions.items()}
-    _check(row, calls)
+    calls = through_torch(field, ours, theirs, inputs, grads)
 
     read, written = (sum(tensor.nbytes for tensor in some) for some in (inputs, outputs))
     if row.train:
@@ -140,6 +146,5 @@ def race(row: Row) -> Result:
     # Each element of x meets every row of phi, its own square, and one weight of the mix.
     products = 0 if row.operator == "post" else row.streams * (row.streams + 2) + 2
     flops = (3 if row.train else 1) * 2 * products * inputs[0].numel()
-    floor = max(timing.floor_seconds(read, written), flops / timing.fma_peak())
-    family = "mhc_post" if row.operator == "post" else "mhc_pre"
-    return Result(row.name, family, read + written, floor, timing.median_seconds(calls))
+    family = {"post": "mhc_post", "block": "mhc_block"}.get(row.operator, "mhc_pre")
+    return Heat(family, calls, lambda: _check(row, calls), read, written, flops)

@@ -4,16 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import onnx
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 
 import foothill.torch as ft
-from race import timing
-from race.contestants import FOOTHILL, Call, graph_runtimes
-from race.report import Result
-from race.rows import DTYPES, redrawing
+from race.contestants import FOOTHILL, Call, Field, Heat
+from race.rows import DTYPES, Redraw, redrawing
 
 SMALL_BATCH = 16
 
@@ -29,10 +26,15 @@ class Row:
     packed: bool = False
     dtype: str = "f32"
     train: bool = False
+    tf32: bool = False
+
+    @property
+    def precision(self) -> str:
+        return "tf32" if self.tf32 else self.dtype
 
     @property
     def name(self) -> str:
-        words = ["gru", self.dtype, f"{self.steps}x{self.batch}x{self.input}x{self.hidden}"]
+        words = ["gru", self.precision, f"{self.steps}x{self.batch}x{self.input}x{self.hidden}"]
         words += [f"{self.layers}layers"] * (self.layers > 1)
         words += ["bidirectional"] * self.bidirectional + ["packed"] * self.packed
         return "/".join([*words, "train" if self.train else "forward"])
@@ -47,11 +49,13 @@ class Row:
             else "gru_large_batch"
         )
 
-    def module(self, kind: type[nn.GRU]) -> nn.GRU:
+    def module(self, kind: type[nn.GRU], device: str) -> nn.GRU:
+        """`to` flattens the weights for cuDNN, and eval mode spares it what a backward needs."""
         torch.manual_seed(0)
         return (
             kind(self.input, self.hidden, self.layers, bidirectional=self.bidirectional)
-            .to(DTYPES[self.dtype])
+            .to(device, DTYPES[self.dtype])
+            .train(self.train)
             .requires_grad_(self.train)
         )
 
@@ -85,17 +89,21 @@ _MODELS = (
 )
 
 
+def redrawn(usual: Row, n: Redraw) -> Row:
+    batch = (
+        min(n(usual.batch), SMALL_BATCH)
+        if usual.batch <= SMALL_BATCH
+        else max(n(usual.batch), SMALL_BATCH + 1)
+    )
+    return replace(
+        usual, steps=n(usual.steps), batch=batch, input=n(usual.input), hidden=n(usual.hidden)
+    )
+
+
 def all_rows(seed: int | None) -> Iterator[Row]:
     n = redrawing(seed)
     for usual in _MODELS:
-        batch = (
-            min(n(usual.batch), SMALL_BATCH)
-            if usual.batch <= SMALL_BATCH
-            else max(n(usual.batch), SMALL_BATCH + 1)
-        )
-        row = replace(
-            usual, steps=n(usual.steps), batch=batch, input=n(usual.input), hidden=n(usual.hidden)
-        )
+        row = redrawn(usual, n)
         yield row
         yield replace(row, train=True)
         if usual.hidden in (96, 256) and usual.layers == 1:
@@ -104,6 +112,8 @@ def all_rows(seed: int | None) -> Iterator[Row]:
 
 def _onnx_model(row: Row, module: nn.GRU, lengths: Tensor) -> bytes:
     """In float32, which is the only dtype that either runtime has on every CPU."""
+    import onnx
+
     directions = 1 + row.bidirectional
     constants = {"merged": torch.tensor([0, 0, -1]), "lengths": lengths.int()}
     lines, x = [], "x0"
@@ -165,35 +175,40 @@ def _check(row: Row, calls: dict[str, Call], lengths: Tensor) -> None:
         return [pack_padded_sequence(output, lengths).data if row.packed else output]
 
     wanted = results("eager")
-    tolerance = max(4 * torch.finfo(wanted[0].dtype).eps, 1e-4)
+    # TF32 has the mantissa of float16.
+    tolerance = max(4 * torch.finfo(torch.float16 if row.tf32 else wanted[0].dtype).eps, 1e-4)
     for name in calls:
-        for got, want in zip(results(name), wanted, strict=True):
-            if not (got.float() - want).abs().max() <= tolerance * want.abs().max().clamp(min=1):
-                raise AssertionError(f"{name} is wrong on {row.name}")
+        for i, (got, want) in enumerate(zip(results(name), wanted, strict=True)):
+            share = (got.float() - want).abs().max() / want.abs().max().clamp(min=1)
+            if not share <= tolerance:
+                raise AssertionError(f"{name} and eager differ by {share:.1e} in result {i}")
 
 
-def race(row: Row) -> Result:
-    ours, theirs = row.module(ft.GRU), row.module(nn.GRU)
-    padded = torch.randn(row.steps, row.batch, row.input).to(DTYPES[row.dtype])
+def prepare(row: Row, field: Field) -> Heat:
+    ours, theirs = row.module(ft.GRU, field.device), row.module(nn.GRU, field.device)
+    padded = torch.randn(row.steps, row.batch, row.input, device=field.device).to(DTYPES[row.dtype])
     lengths = torch.linspace(
         row.steps, max(row.steps // 3, 1) if row.packed else row.steps, row.batch
     ).long()
     x = pack_padded_sequence(padded, lengths) if row.packed else padded
     data = (x.data if isinstance(x, PackedSequence) else x).requires_grad_(row.train)
-    output = torch.randn(*data.shape[:-1], (1 + row.bidirectional) * row.hidden).to(data.dtype)
+    output = data.new_empty(*data.shape[:-1], (1 + row.bidirectional) * row.hidden).normal_()
 
     grad = output if row.train else None
     calls = {FOOTHILL: _through_torch(ours, x, grad), "eager": _through_torch(theirs, x, grad)}
-    if not row.train:
+    if field.has_graph_runtimes and not row.train:
+        from race.runtimes import graph_runtimes
+
         calls |= graph_runtimes(_onnx_model(row, theirs, lengths), [padded.float()], row.dtype)
-    _check(row, calls, lengths)
 
     weights = sum(param.numel() for param in ours.parameters() if param.dim() == 2)
     passes = 3 if row.train else 1
-    return Result(
-        row.name,
+    return Heat(
         row.family,
-        passes * (weights + data.numel() + output.numel()) * data.element_size(),
-        passes * 2 * weights * int(lengths.sum()) / timing.fma_peak(),
-        timing.median_seconds(calls),
+        calls,
+        lambda: _check(row, calls, lengths),
+        passes * (weights + data.numel()) * data.element_size(),
+        passes * output.nbytes,
+        passes * 2 * weights * int(lengths.sum()),
+        row.precision,
     )

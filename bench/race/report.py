@@ -4,6 +4,7 @@ import math
 import statistics
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -14,30 +15,52 @@ from race.contestants import FOOTHILL
 _COLUMNS = 4
 
 
+class Times(NamedTuple):
+    floor_seconds: float
+    seconds: dict[str, float]
+    graph_seconds: dict[str, float] | None
+
+
+def _lead(seconds: dict[str, float]) -> tuple[float, str] | None:
+    """Foothill's speed over the fastest peer, and that peer."""
+    peers = [name for name in seconds if name != FOOTHILL]
+    if not peers or FOOTHILL not in seconds:
+        return None
+    fastest = min(peers, key=seconds.__getitem__)
+    return seconds[fastest] / seconds[FOOTHILL], fastest
+
+
+def _standing(seconds: dict[str, float]) -> str:
+    lead = _lead(seconds)
+    return f"{seconds[FOOTHILL] * 1e6:>7.1f}us" + (f"{lead[0]:>6.2f}x {lead[1]:<7}" if lead else "")
+
+
 @dataclass(frozen=True)
 class Result:
+    """On a GPU, `seconds` includes the host's time and `graph_seconds` does not."""
+
     name: str
     family: str
     bytes_moved: int
     floor_seconds: float
     seconds: dict[str, float]
-
-    @property
-    def fastest_peer(self) -> str:
-        return min(
-            (name for name in self.seconds if name != FOOTHILL), key=self.seconds.__getitem__
-        )
+    graph_seconds: dict[str, float] | None
 
     @property
     def ratio(self) -> float:
-        return self.seconds[self.fastest_peer] / self.seconds[FOOTHILL]
+        lead = _lead(self.seconds)
+        assert lead is not None
+        return lead[0]
 
     def line(self) -> str:
-        ours = self.seconds[FOOTHILL]
-        return (
-            f"{self.name:<60}{ours * 1e6:>9.1f} us {self.floor_seconds / ours:>4.0%} of floor "
-            f"{self.ratio:>6.2f}x {self.fastest_peer}"
-        )
+        if self.graph_seconds is None:
+            share = self.floor_seconds / self.seconds[FOOTHILL]
+            return f"{self.name:<60}{share:>5.0%} of floor {_standing(self.seconds)}"
+        line = f"{self.name:<44}{_standing(self.seconds)}"
+        if FOOTHILL not in self.graph_seconds:
+            return line
+        share = self.floor_seconds / self.graph_seconds[FOOTHILL]
+        return f"{line}|{_standing(self.graph_seconds)}{share:>5.0%}"
 
 
 def _families(results: list[Result]) -> dict[str, list[Result]]:
@@ -53,6 +76,8 @@ def summary(results: list[Result]) -> str:
     for family, rows in (_families(results) | {"all": results}).items():
         worst, slower = min(row.ratio for row in rows), sum(row.ratio < 1 for row in rows)
         lines.append(f"{family:<16}{len(rows):>5}{_mean(rows):>15.2f}x{worst:>7.2f}x{slower:>13}")
+        if leads := [lead[0] for row in rows if (lead := _lead(row.graph_seconds or {}))]:
+            lines[-1] += f"  in graphs {statistics.geometric_mean(leads):.2f}x"
     return "\n".join(lines)
 
 

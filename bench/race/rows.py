@@ -82,6 +82,17 @@ def _quantisation(n: Redraw) -> Iterator[Row]:
         yield Row(task, (n(2048), 7168), "bf16")
 
 
+def block_pair(batch: int, space: Shape, channels: int, block: int) -> list[tuple[Task, Shape]]:
+    """space_to_batch and its inverse, each with the shape of its input."""
+    margins = [p for length in space for p in (0, -length % block)]
+    blocks = [block] * len(space)
+    batches = batch * math.prod(blocks), *(math.ceil(length / block) for length in space), channels
+    return [
+        (tasks.move_blocks(True, blocks, margins), (batch, *space, channels)),
+        (tasks.move_blocks(False, blocks, margins), batches),
+    ]
+
+
 def _blocks(n: Redraw) -> Iterator[Row]:
     for batch, space, channels, block, train in (
         (1, (n(64),), 32, 8, True),  # A dilated WaveNet layer, one frame
@@ -89,17 +100,9 @@ def _blocks(n: Redraw) -> Iterator[Row]:
         (4, (n(224), n(224)), 3, 2, False),
         (16, (n(129), n(129)), 128, 2, True),  # DeepLab's backbone
     ):
-        margins = [p for length in space for p in (0, -length % block)]
-        blocks = [block] * len(space)
-        batches = (
-            batch * math.prod(blocks),
-            *(math.ceil(length / block) for length in space),
-            channels,
-        )
-        yield from _variants(
-            tasks.move_blocks(True, blocks, margins), (batch, *space, channels), train=train
-        )
-        yield from _variants(tasks.move_blocks(False, blocks, margins), batches, train=False)
+        there, back = block_pair(batch, space, channels, block)
+        yield from _variants(*there, train=train)
+        yield from _variants(*back, train=False)
 
 
 def redrawing(seed: int | None) -> Redraw:

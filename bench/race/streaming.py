@@ -1,13 +1,11 @@
-"""Checks and times a row of the streaming operators."""
+"""Sets up and checks a row of the streaming operators."""
 
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from race import timing
-from race.contestants import FOOTHILL, Call, contestants
-from race.report import Result
+from race.contestants import FOOTHILL, Call, Field, Heat, through_torch
 from race.rows import Row
 
 
@@ -27,11 +25,13 @@ def _levels(codes: Tensor, packed: bool) -> Tensor:
     return codes.to(torch.int16) - 128 if codes.dtype == torch.uint8 else raw
 
 
-def _check(row: Row, inputs: list[Tensor], grad: Tensor | None, calls: dict[str, Call]) -> None:
+def _check(
+    row: Row, inputs: list[Tensor], grads: list[Tensor] | None, calls: dict[str, Call]
+) -> None:
     """Hold Foothill to PyTorch in float32, and each peer loosely, so that all do the same work."""
     wide = [x.detach().float().requires_grad_(row.train) for x in inputs]
     result = row.task.pytorch(*wide)
-    wanted = _tensors(result if grad is None else torch.autograd.grad(result, wide, grad.float()))
+    wanted = _tensors(torch.autograd.grad(result, wide, grads[0].float()) if grads else result)
     rounding = max(torch.finfo(inputs[0].dtype).eps, 1e-5)
     for name, call in calls.items():
         tolerance = rounding if name == FOOTHILL else 8 * rounding + 1e-3
@@ -52,24 +52,31 @@ def _check(row: Row, inputs: list[Tensor], grad: Tensor | None, calls: dict[str,
                     name != FOOTHILL or bool(apart.sum() < 0.02 * len(got))
                 )
             if not right:
-                raise AssertionError(f"{name} is wrong on {row.name}")
+                raise AssertionError(f"{name} is wrong")
 
 
-def race(row: Row) -> Result:
-    inputs = row.inputs()
+def _graph_runtimes(row: Row, inputs: list[Tensor]) -> dict[str, Call]:
+    from race.runtimes import graph_runtimes, onnx_model
+
+    # The graph runtimes take dense inputs and do not train. Element-wise work ignores the order.
+    if row.train or row.layout == "sliced":
+        return {}
+    dense = [x.permute(0, 2, 3, 1) if row.layout == "channels_last" else x for x in inputs]
+    model = row.task.openvino if row.task.onnx is None else onnx_model(row.task.onnx, dense)
+    return {} if model is None else graph_runtimes(model, dense, row.dtype)
+
+
+def prepare(row: Row, field: Field) -> Heat:
+    with torch.device(field.device):
+        inputs = row.inputs()
     outputs = _tensors(row.task.foothill(*inputs))
-    grad = torch.randn_like(outputs[0]) if row.train else None
-    calls = contestants(row, inputs, grad)
-    _check(row, inputs, grad, calls)
+    grads = [torch.randn_like(outputs[0])] if row.train else None
+    calls = through_torch(field, row.task.foothill, row.task.pytorch, inputs, grads)
+    if field.has_graph_runtimes:
+        calls |= _graph_runtimes(row, inputs)
 
     read, written = (sum(t.numel() * t.element_size() for t in some) for some in (inputs, outputs))
     if row.train:
         rereads = row.task.family != "space_to_batch"
         read, written = read * (1 + rereads) + written, written + read
-    return Result(
-        row.name,
-        row.task.family,
-        read + written,
-        timing.floor_seconds(read, written),
-        timing.median_seconds(calls),
-    )
+    return Heat(row.task.family, calls, lambda: _check(row, inputs, grads, calls), read, written)

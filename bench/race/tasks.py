@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import openvino.opset15 as ov_ops
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -132,6 +131,8 @@ def move_blocks(to_batch: bool, blocks: list[int], margins: list[int]) -> Task:
     theirs = _composite.space_to_batch if to_batch else _composite.batch_to_space
 
     def in_openvino(x: Any) -> Any:
+        import openvino.opset15 as ov_ops
+
         rest = len(x.get_output_shape(0)) - 1 - len(blocks)
         lists = ([1, *blocks, *[1] * rest], *([0, *margins[i::2], *[0] * rest] for i in (0, 1)))
         return (ov_ops.space_to_batch if to_batch else ov_ops.batch_to_space)(

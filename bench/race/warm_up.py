@@ -1,0 +1,38 @@
+"""Fills torch.compile's cache on disk from several processes, before a GPU's race."""
+
+import multiprocessing
+import os
+import time
+import warnings
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+
+from race import gpu
+from race.contestants import Field
+from race.programme import programme
+
+
+def _compile(name: str, field: Field, seed: int | None) -> None:
+    warnings.simplefilter("ignore")  # The race itself gives each once.
+    gpu.allow_tf32(False)  # It is part of the cache's key.
+    programme(field.device, seed)[name](field).calls["compile"]()
+    gpu.recover()
+
+
+def warm_up(names: Iterable[str], field: Field, seed: int | None, workers: int) -> None:
+    # Sinkhorn takes much the longest, so its rows start first.
+    compiled = sorted(
+        (name for name in names if not name.startswith("gru")),
+        key=lambda name: (
+            not name.startswith(("mhc_pre", "mhc_block", "mhc_post_pre")),
+            not name.endswith("train"),
+        ),
+    )
+    # Otherwise each worker starts a compiler on every core.
+    os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
+    start = time.perf_counter()
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
+        jobs = [pool.submit(_compile, name, field, seed) for name in compiled]
+    # A row that failed here is compiled again in the race, which reports it.
+    done = sum(job.exception() is None for job in jobs)
+    print(f"Compiled {done} of {len(jobs)} rows in {time.perf_counter() - start:.0f} s", flush=True)
