@@ -34,5 +34,8 @@ def warm_up(names: Iterable[str], field: Field, seed: int | None, workers: int) 
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
         jobs = [pool.submit(_compile, name, field, seed) for name in compiled]
     # A row that failed here is compiled again in the race, which reports it.
-    done = sum(job.exception() is None for job in jobs)
+    errors = [error for job in jobs if (error := job.exception())]
+    done = len(jobs) - len(errors)
     print(f"Compiled {done} of {len(jobs)} rows in {time.perf_counter() - start:.0f} s", flush=True)
+    if errors:
+        print(f"The first that failed: {errors[0]!r:.300}", flush=True)
