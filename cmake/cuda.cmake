@@ -36,8 +36,8 @@ function(foothill_add_kernels library)
   target_compile_options(${name} PRIVATE --expt-relaxed-constexpr --fmad=false -Xptxas=--warn-on-spills -Xfatbin=-compress-all)
   # Its front end takes what templates discard for dead code, or for unused names.
   target_compile_options(${name} PRIVATE -diag-suppress=128,177,445,554)
-  if(fmt_VERSION VERSION_LESS 10 AND fmt_FOUND)
-    target_compile_definitions(${name} PRIVATE FMT_CONSTEVAL=)  # nvcc cannot evaluate its checks.
+  if(fmt_VERSION MATCHES "^9")
+    target_compile_definitions(${name} PRIVATE FMT_USE_CONSTEXPR=1)  # It takes nvcc for too old.
   endif()
   target_sources(${library} PRIVATE $<TARGET_OBJECTS:${name}>)
   target_link_libraries(${library} PRIVATE foothill_cuda_runtime)

@@ -16,6 +16,7 @@ function(foothill_dependency package least_version repository tag)
     message(FATAL_ERROR "${package} ${${package}_VERSION} is installed, but ${least_version} or newer is needed. "
                         "Add -DFETCHCONTENT_TRY_FIND_PACKAGE_MODE=NEVER to fetch it instead.")
   endif()
+  set(${package}_VERSION "${${package}_VERSION}" PARENT_SCOPE)
 endfunction()
 
 find_package(OpenMP REQUIRED COMPONENTS CXX)

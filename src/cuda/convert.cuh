@@ -123,16 +123,21 @@ FOOTHILL_DEVICE void write_one(ScalarOf<T> value, std::byte* address) {
   write_aligned(narrow<T, 1>({value}), address);
 }
 
+/// As visit_float, for kernels.
+template <class Visitor>
+FOOTHILL_DEVICE auto with_float(DType dtype, const Visitor& visitor) {
+  if (dtype == DType::f32) return visitor.template operator()<DType::f32>();
+  if (dtype == DType::f16) return visitor.template operator()<DType::f16>();
+  return visitor.template operator()<DType::bf16>();
+}
+
 /// These two take f32, f16 or bf16.
 FOOTHILL_DEVICE float read_float(DType dtype, const std::byte* address) {
-  if (dtype == DType::f32) return read_one<DType::f32>(address);
-  return dtype == DType::f16 ? read_one<DType::f16>(address) : read_one<DType::bf16>(address);
+  return with_float(dtype, [=]<DType T>() { return read_one<T>(address); });
 }
 
 FOOTHILL_DEVICE void write_float(DType dtype, float value, std::byte* address) {
-  if (dtype == DType::f32) return write_one<DType::f32>(value, address);
-  dtype == DType::f16 ? write_one<DType::f16>(value, address)
-                      : write_one<DType::bf16>(value, address);
+  with_float(dtype, [=]<DType T>() { write_one<T>(value, address); });
 }
 
 /// Takes any float or complex dtype, and rounds once.

@@ -37,15 +37,38 @@ constexpr Index reduction_bytes(Index values, int threads) {
   return values * (threads / kWarp) * Index{sizeof(T)};
 }
 
+/// At each step a lane keeps half of its values and hands over the rest, so that there is about one
+/// shuffle for each value. The lane's `count` values stand for `results`.
+template <int Distance, class T, std::size_t Count, class Combine>
+FOOTHILL_DEVICE void reduce_warp_into(T* results, int count, const std::array<T, Count>& values,
+                                      Combine combine) {
+  if constexpr (Distance == 0) {
+    FOOTHILL_UNROLL
+    for (int i = 0; i < int{Count}; ++i) {
+      if (i < count) results[i] = values[i];
+    }
+  } else {
+    constexpr int kHalf = (Count + 1) / 2;
+    const bool upper = (thread_number() & Distance) != 0;
+    std::array<T, kHalf> kept;
+    FOOTHILL_UNROLL
+    for (int i = 0; i < kHalf; ++i) {
+      const T low = values[i];
+      const T high = values[i + kHalf < int{Count} ? i + kHalf : i];
+      kept[i] =
+          combine(upper ? high : low, __shfl_xor_sync(kAllLanes, upper ? low : high, Distance));
+    }
+    reduce_warp_into<Distance / 2>(results + (upper ? kHalf : 0),
+                                   upper ? count - kHalf : (count < kHalf ? count : kHalf), kept,
+                                   combine);
+  }
+}
+
 /// Each of the values over the block. Gives a function from a value's number to its result.
 template <class T, std::size_t Count, class Combine = Add>
 FOOTHILL_DEVICE auto reduce_block(const std::array<T, Count>& values, Combine combine = {}) {
   T* const by_warp = shared_memory<T>();
-  FOOTHILL_UNROLL
-  for (std::size_t i = 0; i < Count; ++i) {
-    const T own = reduce_lanes(values[i], kWarp, combine);
-    if (thread_number() % kWarp == 0) by_warp[thread_number() / kWarp * Count + i] = own;
-  }
+  reduce_warp_into<kWarp / 2>(by_warp + thread_number() / kWarp * Count, Count, values, combine);
   __syncthreads();
   return [=](int i) {
     T result = by_warp[i];

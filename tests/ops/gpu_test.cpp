@@ -147,7 +147,11 @@ TEST_F(Gpu, QuantisedSetsThatBlocksShare) {
 TEST_F(Gpu, StreamsOfSeveralSegments) {
   std::vector<MhcPreConfig> configs{{bf16, {35}, 4, 520, 3, false, 20, false, false, false},
                                     {f32, {2}, 5, 1032, 3, true, {}, true}};
-  if (is_real()) configs.push_back({f16, {700}, 4, 2048, 3, false, 20, true, false, false});
+  if (is_real()) {
+    configs.insert(configs.end(), {{f16, {700}, 4, 2048, 3, false, 20, true, false, false},
+                                   {f32, {3, 67}, 2, 1100, 3, false, 1000, true, true, false},
+                                   {bf16, {9}, 8, 3, 3, true}});
+  }
   for (const MhcPreConfig& c : configs) {
     for (const Case& call : {mhc_pre_case(c), mhc_pre_backward_case(c),
                              mhc_post_case(c.dtype, c.tokens, c.n, c.width)})

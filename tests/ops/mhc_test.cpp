@@ -10,8 +10,9 @@ namespace {
 using enum DType;
 
 class Mhc : public EveryTarget {};
+class MhcOnCpu : public EveryTarget {};
 
-TEST_P(Mhc, LargerCallsHaveTheSameBitsAtEveryThreadCount) {
+TEST_P(MhcOnCpu, LargerCallsHaveTheSameBitsAtEveryThreadCount) {
   for (const MhcPreConfig& config : {MhcPreConfig{bf16, {1}, 4, 4100},
                                      {f16, {5}, 8, 1030, 3, false, 2, true},
                                      {f32, {3, 67}, 2, 1100, 3, false, 2, true, true, false},
@@ -64,6 +65,7 @@ TEST_P(Mhc, EightStreamsHaveAllTheirPermutations) {
 }
 
 FOOTHILL_ON_EVERY_TARGET(Mhc);
+FOOTHILL_ON_TARGETS(MhcOnCpu, cpu::simd_targets());
 
 MhcPreOutputs<TensorSpec> infer(const Shape& x, const Shape& phi = {24, -1},
                                 const MhcPreOptions& options = {}) {

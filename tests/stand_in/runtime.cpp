@@ -65,16 +65,21 @@ struct Gpu {
   }
 };
 
+Gpu& the_gpu() {
+  static auto* const gpu = new Gpu();
+  return *gpu;
+}
+
 /// Calls `body(gpu)` under the lock. A body that gives no status succeeds.
 template <class Body>
 cudaError_t with_gpu(const Body& body) {
-  static auto* const gpu = new Gpu();
-  const std::scoped_lock lock(gpu->mutex);
-  if constexpr (std::is_void_v<decltype(body(*gpu))>) {
-    body(*gpu);
+  Gpu& gpu = the_gpu();
+  const std::scoped_lock lock(gpu.mutex);
+  if constexpr (std::is_void_v<decltype(body(gpu))>) {
+    body(gpu);
     return cudaSuccess;
   } else {
-    return body(*gpu);
+    return body(gpu);
   }
 }
 

@@ -22,8 +22,10 @@ struct BackwardCell {
   float* inputs;
   View grad_hy;
   View grad_hx;
-  std::array<View, 2> gates;  ///< The gradients of the input's projections, and of the state's.
-  float* bias_sums;           ///< [sample][r, z, n, hn][unit]
+  /// The gradients of the input's projections, and of the state's. In 16 bits, each row goes on
+  /// with what rounding took from them, which would otherwise pile up in the sums over all rows.
+  std::array<View, 2> gates;
+  float* bias_sums;  ///< [sample][r, z, n, hn][unit]
 
   FOOTHILL_DEVICE CellState start(Index sample, int unit, int /*hidden*/) const {
     return {read(grad_hy, 0, sample, unit)};
@@ -42,12 +44,20 @@ struct BackwardCell {
     state = {gradient * factors[kCarried], state[1] + of[kR], state[2] + of[kZ], state[3] + of[kN],
              state[4] + of[kHn]};
     const Index at = turn.row() * gates[0].row_stride + turn.unit * gates[0].column_stride;
-    FOOTHILL_UNROLL
-    for (int gate = 0; gate < kGates; ++gate) {
-      const Index own = at + gate * turn.hidden * gates[0].column_stride;
-      write_float(gates[0].dtype, of[gate], gates[0].data + own);
-      write_float(gates[0].dtype, of[gate == kN ? kHn : gate], gates[1].data + own);
-    }
+    const auto record = [&]<DType T>() {
+      FOOTHILL_UNROLL
+      for (int i = 0; i < 2 * kGates; ++i) {
+        const float value = of[i == kGates + kN ? kHn : i % kGates];
+        const auto rounded = narrow<T, 1>({value});
+        const int gate_bytes = turn.hidden * (bits(T) / 8);
+        std::byte* const address = gates[i / kGates].data + at + i % kGates * gate_bytes;
+        write_aligned(rounded, address);
+        const float lost = value - value_of(rounded, 0);
+        if (T != DType::f32)
+          write_one<T>(fabsf(lost) <= fabsf(value) ? lost : 0, address + kGates * gate_bytes);
+      }
+    };
+    with_float(gates[0].dtype, record);
   }
 
   FOOTHILL_DEVICE void finish(Index sample, int unit, int hidden, const CellState& state) const {
@@ -142,7 +152,11 @@ class GpuBackward : BackwardProblem {
     Index staging = call.weights_staging_bytes(kInputWeights);
     for (Index slot = 0; slot < sizes.slots(); ++slot) {
       for (const Param which : {kInputWeights, kHiddenWeights})
-        staging = std::max(staging, grad_weights(call, slot, which).staging_bytes());
+        staging = std::max(
+            staging,
+            needs_staging(grad_weights(call, slot, which))
+                ? staged_gradient(grad_weights(call, slot, which), nullptr).dense_bytes(DType::f32)
+                : 0);
     }
     staged_weights_ = workspace.add({staging});
     staged_input_ = workspace.add({std::max(
@@ -151,8 +165,8 @@ class GpuBackward : BackwardProblem {
     for (Index d = 0; d < sizes.directions; ++d) {
       places_[d] = {workspace.add({rows(kInputs * sizes.hidden, DType::f32)}),
                     workspace.add({rows(sizes.hidden, sizes.dtype)}),
-                    {workspace.add({rows(kGates * sizes.hidden, sizes.dtype)}),
-                     workspace.add({rows(kGates * sizes.hidden, sizes.dtype)})},
+                    {workspace.add({rows(gate_columns(), sizes.dtype)}),
+                     workspace.add({rows(gate_columns(), sizes.dtype)})},
                     workspace.add({sizes.batch, kHn + 1, sizes.hidden, sizeof(float)})};
     }
     workspace_bytes_ = workspace.bytes();
@@ -189,6 +203,13 @@ class GpuBackward : BackwardProblem {
     Index bias_sums;
   };
 
+  bool has_remainders() const { return sizes.dtype != DType::f32; }
+  Index gate_columns() const { return (has_remainders() ? 2 : 1) * kGates * sizes.hidden; }
+  bool needs_staging(const Table& gradient) const { return has_remainders() || !gradient.pitch(); }
+  Table staged_gradient(const Table& gradient, std::byte* memory) const {
+    return Table::of_matrix({}, gate_columns(), gradient.columns).dense(memory, DType::f32);
+  }
+
   Table x(const Call& call) const { return call.sequence(call.input(kX), sizes.input); }
   View grad_param(const Call& call, Index slot, Param which) const {
     return call.output(kGradParams + sizes.param(slot, which));
@@ -200,8 +221,7 @@ class GpuBackward : BackwardProblem {
     return call.sequence({}, sizes.hidden).dense(call.at(places_[d].previous), sizes.dtype);
   }
   Table gates(const Call& call, Index d, Param which) const {
-    return call.sequence({}, kGates * sizes.hidden)
-        .dense(call.at(places_[d].gates[which]), sizes.dtype);
+    return call.sequence({}, gate_columns()).dense(call.at(places_[d].gates[which]), sizes.dtype);
   }
 
   BackwardCell prepare(const Call& call, Index layer, Index d, const View& incoming,
@@ -244,11 +264,12 @@ class GpuBackward : BackwardProblem {
     for (const Param which : {kInputWeights, kHiddenWeights}) {
       const Table gradient = grad_weights(call, slot, which);
       const Table result =
-          gradient.pitch() ? gradient : gradient.dense(call.at(staged_weights_), sizes.dtype);
+          needs_staging(gradient) ? staged_gradient(gradient, call.at(staged_weights_)) : gradient;
       multiply(gates(call, d, which).matrix().transposed(),
                (which == kInputWeights ? input : previous(call, d)).matrix(), result, false,
                call.at(blas_));
-      if (!gradient.pitch()) copy(result, gradient);
+      if (needs_staging(gradient))
+        copy(result, gradient, has_remainders() ? matrix_of(result.view, gradient.rows()) : View{});
     }
     if (!sizes.bias) return;
     const BiasSums sums{reinterpret_cast<float*>(call.at(places_[d].bias_sums)), sizes.batch,
@@ -269,8 +290,8 @@ class GpuBackward : BackwardProblem {
     for (Index d = 0; d < sizes.directions; ++d) {
       const Table weights = call.weights(layer * sizes.directions + d, kInputWeights)
                                 .staged(call.at(staged_weights_));
-      multiply(gates(call, d, kInputWeights).matrix(), weights.matrix(), result, d > 0,
-               call.at(blas_));
+      multiply(gates(call, d, kInputWeights).some_columns(0, kGates * sizes.hidden).matrix(),
+               weights.matrix(), result, d > 0, call.at(blas_));
     }
     if (layer == 0 && !is_direct) copy(result, grad_x);
     return result.view;

@@ -11,6 +11,7 @@ Index padded(Index columns) { return round_up(columns, kVectorLength<DType::f16>
 
 struct Copy {
   View from;
+  View added;
   View to;
   Index elements;
   Divider columns;
@@ -22,7 +23,8 @@ FOOTHILL_KERNEL(kThreads) copy_elements(const __grid_constant__ Copy a) {
   const auto [matrix, own_row] = a.matrix_rows(row);
   await_turn();
   if (grid_thread() < a.elements)
-    write(a.to, matrix, own_row, column, read(a.from, matrix, own_row, column));
+    write(a.to, matrix, own_row, column,
+          read(a.from, matrix, own_row, column) + read(a.added, matrix, own_row, column));
 }
 
 /// The values travel as a kernel's arguments, so that a graph keeps its own copy of them.
@@ -70,10 +72,10 @@ Table Table::staged(std::byte* staging) const {
   return copied;
 }
 
-void copy(const Table& from, const Table& to) {
+void copy(const Table& from, const Table& to, const View& added) {
   const Index elements = to.rows() * to.columns;
   launch(copy_elements, {ceil_div(elements, kThreads), kThreads},
-         Copy{from.view, to.view, elements, Divider(to.columns), Divider(to.matrix_rows)});
+         Copy{from.view, added, to.view, elements, Divider(to.columns), Divider(to.matrix_rows)});
 }
 
 Index Call::weights_staging_bytes(Param which) const {

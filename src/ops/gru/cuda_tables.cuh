@@ -90,7 +90,7 @@ struct Table {
 };
 
 /// Converts the dtype too. A table with no address holds zeros.
-void copy(const Table& from, const Table& to);
+void copy(const Table& from, const Table& to, const View& added = {});
 
 /// A problem's tensors and workspace, for one run. For planning, it has no addresses.
 class Call {

@@ -23,8 +23,10 @@ struct Arguments {
 };
 
 struct Split {
-  FOOTHILL_DEVICE explicit Split(float x)
-      : high(__uint_as_float((__float_as_uint(x) + 0x1000) & ~0x1FFFU)), low(x - high) {}
+  static FOOTHILL_DEVICE Split of(float x) {
+    const float high = __uint_as_float((__float_as_uint(x) + 0x1000) & ~0x1FFFU);
+    return {high, x - high};
+  }
 
   float high;
   float low;
@@ -89,15 +91,15 @@ struct Sums {
       std::array<float, 4> sum{};
       FOOTHILL_UNROLL
       for (int i = 0; i < kLength; i += 2) {
-        const Split first(value_of(phi[i / 4], i % 4));
-        const Split second(value_of(phi[i / 4], i % 4 + 1));
+        const Split first = Split::of(value_of(phi[i / 4], i % 4));
+        const Split second = Split::of(value_of(phi[i / 4], i % 4 + 1));
         std::array<float, 4> high{value_of(x[0], i), value_of(x[1], i), value_of(x[0], i + 1),
                                   value_of(x[1], i + 1)};
         if constexpr (T == DType::f32) {
           std::array<float, 4> low;
           FOOTHILL_UNROLL
           for (int k = 0; k < 4; ++k) {
-            const Split split(high[k]);
+            const Split split = Split::of(high[k]);
             high[k] = split.high;
             low[k] = split.low;
           }
