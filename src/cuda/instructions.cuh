@@ -9,6 +9,7 @@
 
 /// Precedes a loop whose arrays must stay in registers.
 #define FOOTHILL_UNROLL _Pragma("unroll")
+#define FOOTHILL_NO_UNROLL _Pragma("unroll 1")
 
 #if __CUDA_ARCH__ >= 890
 #define FOOTHILL_HAS_FP8_INSTRUCTIONS
@@ -21,6 +22,12 @@ template <class T>
 __device__ __forceinline__ T* shared_memory() {
   extern __shared__ uint4 memory[];
   return reinterpret_cast<T*>(memory);
+}
+
+/// Hides a value's origin, so that what is made of it is not kept in registers from an earlier use.
+__device__ __forceinline__ int afresh(int value) {
+  asm volatile("" : "+r"(value));
+  return value;
 }
 
 /// Waits until the kernel before this one has finished, and lets the next be set up.

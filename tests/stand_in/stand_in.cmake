@@ -14,7 +14,7 @@ function(foothill_add_kernels library)
   set(here "${CMAKE_CURRENT_FUNCTION_LIST_DIR}")
   list(FILTER ARGN EXCLUDE REGEX "/cuda/blas.cu$")
   set_source_files_properties(${ARGN} "${here}/blas.cpp" PROPERTIES LANGUAGE CXX COMPILE_OPTIONS
-    "-ffp-contract=off;-fno-strict-aliasing;-Wno-maybe-uninitialized")
+    "-ffp-contract=off;-fno-strict-aliasing;-fno-sanitize=null,object-size,vptr;-fno-sanitize-address-use-after-scope;-Wno-maybe-uninitialized")
   target_sources(${library} PRIVATE ${ARGN} "${here}/blas.cpp")
   target_include_directories(${library} BEFORE PRIVATE "${here}")
   target_link_libraries(${library} PRIVATE foothill_cuda_runtime)

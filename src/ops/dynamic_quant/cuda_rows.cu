@@ -105,8 +105,13 @@ FOOTHILL_DEVICE void publish(const Arguments& a, Index set, const Scaling& scali
   a.tensors.publish(scaling, a.range, offsets[kScale], offsets[kOffset]);
 }
 
+/// Reading f32 at any alignment takes more registers than the largest block has for each thread.
+constexpr int most_lanes(DType dtype, Rows kind) {
+  return dtype == DType::f32 && kind == Rows::general ? 3 * kMaxThreads / 4 : kMaxThreads;
+}
+
 template <DType T, Rows Kind>
-FOOTHILL_KERNEL(kMaxThreads)
+FOOTHILL_KERNEL(most_lanes(T, Kind))
 quantize_held_rows(const __grid_constant__ Arguments a) {
   const bool shares_warp = a.lanes <= kWarp;
   const int lane = shares_warp ? thread_number() & (a.lanes - 1) : thread_number();
@@ -205,11 +210,11 @@ Kernels kernels_for(DType dtype, bool aligned) {
 }
 
 /// Few rows get a thread for each chunk, which shortens the wait for them.
-int lanes_for(Index rows, Index chunks) {
+int lanes_for(Index rows, Index chunks, int most) {
   const bool fills_gpu = rows * chunks >= Index{gpu().multiprocessors} * kMaxThreads * 2;
   const Index wanted = std::max<Index>(fills_gpu ? ceil_div(chunks, kHeldChunks) : chunks, 1);
   return wanted <= kWarp ? static_cast<int>(std::bit_ceil(static_cast<unsigned>(wanted)))
-                         : threads_for(wanted, kMaxThreads);
+                         : threads_for(wanted, most);
 }
 
 }  // namespace
@@ -244,11 +249,12 @@ Job plan_row_sets(const QuantProblem& problem) {
   a.nest = {rows, dtypes_of(problem)};
 
   const Index sets = problem.mode == QuantMode::per_tensor ? 1 : a.rows;
-  const bool is_held = sets == a.rows && chunks <= Index{kHeldChunks} * kMaxThreads;
+  const int lanes = most_lanes(dtype, Rows::general);  // Whatever the addresses will be.
+  const bool is_held = sets == a.rows && chunks <= Index{kHeldChunks} * lanes;
   WorkspaceLayout workspace(kDynamicQuant);
   Grid grid;
   if (is_held) {
-    a.lanes = lanes_for(a.rows, chunks);
+    a.lanes = lanes_for(a.rows, chunks, lanes);
     grid = a.lanes > kWarp ? Grid{a.rows, a.lanes}
                            : Grid{ceil_div(a.rows * a.lanes, kThreads), kThreads};
   } else {

@@ -31,23 +31,25 @@ struct BackwardCell {
     return {read(grad_hy, 0, sample, unit)};
   }
 
-  template <class Publish>
-  FOOTHILL_DEVICE void advance(const Turn& turn, const std::array<float, kInputs>& factors,
-                               const std::array<float, 1>& sums, CellState& state,
-                               const Publish& publish) const {
+  static FOOTHILL_DEVICE std::array<float, kGates> advance(Record& record,
+                                                           const std::array<float, 1>& sums,
+                                                           CellState& state) {
     state[0] += sums[0];
-    if (!turn.has_step()) return publish({});
-    const float gradient = state[0] + factors[kGradOutput];
-    const std::array of{gradient * factors[kR], gradient * factors[kZ], gradient * factors[kN],
-                        gradient * factors[kHn]};
-    publish({of[kR], of[kZ], of[kHn]});
-    state = {gradient * factors[kCarried], state[1] + of[kR], state[2] + of[kZ], state[3] + of[kN],
-             state[4] + of[kHn]};
+    if (!record.has_step) return {};
+    CellValues& of = record.values;
+    const float gradient = state[0] + of[kGradOutput];
+    state[0] = gradient * of[kCarried];
+    FOOTHILL_UNROLL
+    for (int kind = kR; kind <= kHn; ++kind) state[1 + kind] += of[kind] *= gradient;
+    return {of[kR], of[kZ], of[kHn]};
+  }
+
+  FOOTHILL_DEVICE void write_results(const Turn& turn, const CellValues& of) const {
     const Index at = turn.row() * gates[0].row_stride + turn.unit * gates[0].column_stride;
     const auto record = [&]<DType T>() {
       FOOTHILL_UNROLL
       for (int i = 0; i < 2 * kGates; ++i) {
-        const float value = of[i == kGates + kN ? kHn : i % kGates];
+        const float value = of[i == kGates + kN ? int{kHn} : i % kGates];
         const auto rounded = narrow<T, 1>({value});
         const int gate_bytes = turn.hidden * (bits(T) / 8);
         std::byte* const address = gates[i / kGates].data + at + i % kGates * gate_bytes;

@@ -30,20 +30,22 @@ struct ForwardCell {
             bias(hidden_bias, kN)};
   }
 
-  template <class Publish>
-  FOOTHILL_DEVICE void advance(const Turn& turn, const std::array<float, kGates>& projected,
-                               const std::array<float, kGates>& sums, CellState& state,
-                               const Publish& publish) const {
-    if (!turn.has_step()) return publish({state[0]});
+  static FOOTHILL_DEVICE std::array<float, 1> advance(Record& record,
+                                                      const std::array<float, kGates>& sums,
+                                                      CellState& state) {
+    const CellValues& projected = record.values;
     const GruGates gates =
         gru_gates({Floats(projected[kR] + state[1]), Floats(projected[kZ] + state[2]),
                    Floats(projected[kN] + state[3])},
                   {Floats(sums[kR]), Floats(sums[kZ]), Floats(sums[kN] + state[4])});
-    state[0] = gru_state(gates, Floats(state[0])).value;
-    publish({state[0]});
-    write(output, turn.step.position, turn.sample, turn.unit, state[0]);
+    const float next = gru_state(gates, Floats(state[0])).value;
+    record.values = {gates.r.value, gates.z.value, gates.n.value, gates.hn.value, next};
+    return {state[0] = record.has_step ? next : state[0]};
+  }
+
+  FOOTHILL_DEVICE void write_results(const Turn& turn, const CellValues& values) const {
+    write(output, turn.step.position, turn.sample, turn.unit, values[kH]);
     if (saved[0].data == nullptr) return;
-    const std::array values{gates.r.value, gates.z.value, gates.n.value, gates.hn.value, state[0]};
     FOOTHILL_UNROLL
     for (int kind = 0; kind < kGruSavedKinds; ++kind)
       write_float(output.dtype, values[kind],

@@ -16,6 +16,7 @@ using cuda::kWarp;
 
 /// Kernels count steps, samples and a row's values in 32 bits.
 constexpr Index kMostOnChip = Index{1} << 28;
+constexpr Index kLapRecords = 1024;
 constexpr Index kMaxHidden = Index{1} << 24;
 
 double rounds_cycles(const Sizes& sizes, CellShape shape) {
@@ -33,7 +34,7 @@ double chip_cycles(const Sizes& sizes, CellShape shape, const GpuSplit& split) {
   const auto warps = static_cast<double>(ceil_div(Index{split.units} * split.slices, kWarp));
   const double per_sample = (shape.is_backward ? 6.0 : 4.0) * split.columns + 12;
   const double product = split.samples * std::max(warps / 4, 1.5) * per_sample;
-  const double exchange = split.members == 1 ? 0 : 1500 + split.vector_floats / 4.0;
+  const double exchange = split.members == 1 ? 0 : 1500 + split.mailbox_words / 4.0;
   const auto waves =
       static_cast<double>(ceil_div(Index{split.teams} * split.members, gpu().multiprocessors));
   const double loading = warps * split.columns * 24 + (split.members == 1 ? 0 : 5000);
@@ -59,15 +60,31 @@ std::optional<GpuSplit> on_chip(const Sizes& sizes, CellShape shape, int columns
   split.units = static_cast<int>(units);
   split.columns = columns;
   split.slices = static_cast<int>(slices);
-  split.vector_floats = split.samples * shape.published * split.slices * columns;
+  split.cells = split.samples * split.units;
+  split.mailbox_words = split.samples * split.slices * shape.published * columns;
+  split.by_members = SmallDivider(split.members);
+  split.by_units = SmallDivider(split.units);
+  split.by_cells = SmallDivider(split.cells);
+
+  constexpr int kRecordFloats = sizeof(Record) / sizeof(float);
+  split.partials = split.samples * split.slices * slice_pitch(shape, columns);
   // A warp's samples then start in different banks.
   split.partials_pitch =
-      static_cast<int>(round_up(shape.sums * slices * units, kWarp) + units % kWarp);
-  split.shared_bytes =
-      bytes_of(split.vector_floats +
-                   split.samples * (split.partials_pitch + kInputRounds * shape.inputs * units),
-               DType::f32);
-  return split.shared_bytes <= gpu().shared_bytes ? std::optional(split) : std::nullopt;
+      static_cast<int>(round_up(shape.sums * slices * units, kWarp) + shape.sums * units % kWarp);
+  split.records = split.partials + split.samples * split.partials_pitch;
+  const Index free_floats = gpu().shared_bytes / Index{sizeof(float)} - split.records -
+                            Index{kCellStateFloats} * split.cells;
+  split.lap_rounds =
+      static_cast<int>(std::min({free_floats / (Index{2} * kRecordFloats * split.cells),
+                                 sizes.steps + 1, std::max<Index>(kLapRecords / split.cells, 2)}));
+  if (split.lap_rounds < 1) return std::nullopt;
+  split.cell_states = split.records + 2 * kRecordFloats * split.lap_rounds * split.cells;
+  split.shared_bytes = bytes_of(split.cell_states + kCellStateFloats * split.cells, DType::f32);
+  // Threads beyond those with weights help at the end of a lap.
+  split.threads = cuda::threads_for(
+      std::max<Index>(units * slices, std::min(split.lap_rounds * split.cells, kTeamThreads / 2)),
+      kTeamThreads);
+  return split;
 }
 
 GpuSplit cheapest(const Sizes& sizes, CellShape shape) {

@@ -111,7 +111,7 @@ class GateGradients {
 };
 
 template <int Lanes>
-FOOTHILL_KERNEL(StepScratch::kThreads)
+FOOTHILL_KERNEL(StepScratch::kThreads, 1)
 differentiate_gates(const __grid_constant__ Arguments a) {
   const int lane = thread_number() % Lanes;
   const int sigmoids = 2 * a.n;

@@ -100,7 +100,7 @@ struct Slabs : Tiled {
 };
 
 template <DType T, Rows Kind>
-FOOTHILL_KERNEL(kThreads, Kind == Rows::aligned ? 3 : 2)
+FOOTHILL_KERNEL(kThreads, 2)
 multiply_slabs(const __grid_constant__ Slabs a) {
   constexpr int kAtOnce = Kind == Rows::aligned ? kVectorLength<T> : 4;
   const Division row_tile = a.row_tiles(block_number());
@@ -120,6 +120,7 @@ multiply_slabs(const __grid_constant__ Slabs a) {
   std::array<Chunk<T, kLength>, kAtOnce> held;
   FOOTHILL_UNROLL
   for (int k = 0; k < kAtOnce; ++k) held[k] = fetch(slab * a.slab_tokens + k);
+  FOOTHILL_NO_UNROLL
   for (Index first = slab * a.slab_tokens; first < end; first += kAtOnce) {
     const float* const tile = a.grad_mix_at(first, first_row);
     FOOTHILL_UNROLL
@@ -192,7 +193,7 @@ void differentiate_streams(const PreBackward& a) {
 }
 
 PhiGradient::PhiGradient(WorkspaceLayout& workspace, const PreSizes& sizes) {
-  constexpr Index kBlocksPerMultiprocessor = 3;
+  constexpr Index kBlocksPerMultiprocessor = 2;
   constexpr Index kLeastTokens = 32;
   const Index slab_blocks = sizes.n * ceil_div(sizes.width, Index{kThreads} * kLength) *
                             ceil_div(sizes.projections, kTileRows);

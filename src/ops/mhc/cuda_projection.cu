@@ -44,13 +44,14 @@ FOOTHILL_DEVICE void stage_phi(const Arguments& a, Index first_row, Index stream
   constexpr int kRowVectors = kSegmentColumns / 4;
   constexpr int kRowsAtOnce = kThreads / kRowVectors;
   constexpr int kVectors = Kind == Rows::aligned ? kTileRows / kRowsAtOnce : 2;
-  const int column = thread_number() % kRowVectors * 4;
+  const int thread = afresh(thread_number());
+  const int column = thread % kRowVectors * 4;
   const Index width = a.x.columns;
   const bool within = start + column < width;
   std::array<float, 4> gamma{1, 1, 1, 1};
   if (a.gamma.present() && within)
     gamma = widen(load<DType::f32, 4, Kind>(row_of<Kind>(a.gamma, 0, stream), start + column));
-  for (int top = thread_number() / kRowVectors; top < kTileRows; top += kVectors * kRowsAtOnce) {
+  for (int top = thread / kRowVectors; top < kTileRows; top += kVectors * kRowsAtOnce) {
     std::array<Chunk<DType::f32, 4>, kVectors> vectors{};
     FOOTHILL_UNROLL
     for (int k = 0; k < kVectors; ++k) {
@@ -114,63 +115,85 @@ struct Sums {
   }
 };
 
+/// What a thread works on. It is found afresh at each stage, which spares registers for the
+/// product.
+struct Task {
+  static FOOTHILL_DEVICE Task of(const Projection& plan) {
+    const int block = afresh(static_cast<int>(block_number()));
+    const int thread = afresh(thread_number());
+    const auto row_tiles = static_cast<int>(plan.row_tiles);
+    const auto parts = static_cast<int>(plan.parts);
+    const Index first =
+        Index{block / row_tiles / parts} * kBlockTokens + Index{thread / kWarp} * kWarpTokens;
+    return {block % row_tiles * kTileRows, block / row_tiles % parts, first + thread % kWarp / 4,
+            first < plan.tokens};
+  }
+
+  int first_row;
+  int part;
+  Index token;
+  bool warp_has_tokens;
+};
+
+template <DType T, Rows Kind>
+FOOTHILL_DEVICE void add_segment(const Arguments& a, int segment, Sums<T>& sums) {
+  constexpr int kAhead = Kind == Rows::aligned ? kVectorLength<T> / 4 : 1;
+  const Task task = Task::of(a.plan);
+  const int stream = segment / static_cast<int>(a.plan.stream_segments);
+  const Index start = (segment - stream * a.plan.stream_segments) * kSegmentColumns;
+  const int columns = task.warp_has_tokens
+                          ? static_cast<int>(std::min(a.x.columns - start, Index{kSegmentColumns}))
+                          : 0;
+  const auto segment_of = [&](Index token) -> Row<const std::byte> {
+    const auto row = row_of<Kind>(a.x, std::min(token, a.plan.tokens - 1), stream);
+    return {row.data + start * row.step, row.step, columns};
+  };
+  const std::array rows{segment_of(task.token), segment_of(task.token + 8)};
+  const auto fetch = [&](int column) -> typename Sums<T>::Pair {
+    if (column >= columns) return {};
+    return {load<T, kLength, Kind>(rows[0], column), load<T, kLength, Kind>(rows[1], column)};
+  };
+  const int own_column = thread_number() % 4 * kLength;
+  std::array<typename Sums<T>::Pair, kAhead> held;
+  FOOTHILL_UNROLL
+  for (int k = 0; k < kAhead; ++k) held[k] = fetch(own_column + k * kStepColumns);
+  __syncthreads();
+  stage_phi<Kind>(a, task.first_row, stream, start);
+  __syncthreads();
+  FOOTHILL_NO_UNROLL
+  for (int done = 0; done < columns; done += kAhead * kStepColumns) {
+    FOOTHILL_UNROLL
+    for (int k = 0; k < kAhead; ++k) {
+      const int column = done + k * kStepColumns + own_column;
+      const auto x = held[k];
+      held[k] = fetch(column + kAhead * kStepColumns);
+      sums.add(x, column);
+    }
+  }
+}
+
 template <DType T, Rows Kind>
 FOOTHILL_KERNEL(kThreads, 2)
 project(const __grid_constant__ Arguments a) {
-  constexpr int kAhead = Kind == Rows::aligned ? kVectorLength<T> / 2 : 1;
   const Projection& plan = a.plan;
-  const auto block = static_cast<int>(block_number());
-  const int row_tile = block % static_cast<int>(plan.row_tiles);
-  const int part = block / static_cast<int>(plan.row_tiles) % static_cast<int>(plan.parts);
-  const Index first_token =
-      Index{block / static_cast<int>(plan.row_tiles * plan.parts)} * kBlockTokens +
-      thread_number() / kWarp * kWarpTokens;
-  const Index token = first_token + thread_number() % kWarp / 4;
-  const int own_column = thread_number() % 4 * kLength;
+  const auto first = static_cast<int>(Task::of(plan).part * plan.part_segments);
+  const auto end =
+      static_cast<int>(std::min(first + plan.part_segments, a.x.rows * plan.stream_segments));
   await_turn();
-
   Sums<T> sums;
-  const Index end = std::min((part + 1) * plan.part_segments, a.x.rows * plan.stream_segments);
-  for (auto segment = static_cast<int>(part * plan.part_segments); segment < end; ++segment) {
-    const int stream = segment / static_cast<int>(plan.stream_segments);
-    const Index start = (segment - stream * plan.stream_segments) * kSegmentColumns;
-    const int columns =
-        first_token < plan.tokens
-            ? static_cast<int>(std::min<Index>(a.x.columns - start, Index{kSegmentColumns}))
-            : 0;
-    const std::array rows{row_of<Kind>(a.x, std::min(token, plan.tokens - 1), stream),
-                          row_of<Kind>(a.x, std::min(token + 8, plan.tokens - 1), stream)};
-    const auto fetch = [&](int column) -> typename Sums<T>::Pair {
-      if (column >= columns) return {};
-      return {load<T, kLength, Kind>(rows[0], start + column),
-              load<T, kLength, Kind>(rows[1], start + column)};
-    };
-    std::array<typename Sums<T>::Pair, kAhead> held;
-    FOOTHILL_UNROLL
-    for (int k = 0; k < kAhead; ++k) held[k] = fetch(own_column + k * kStepColumns);
-    __syncthreads();
-    stage_phi<Kind>(a, Index{row_tile} * kTileRows, stream, start);
-    __syncthreads();
-    for (int done = 0; done < columns; done += kAhead * kStepColumns) {
-      FOOTHILL_UNROLL
-      for (int k = 0; k < kAhead; ++k) {
-        const int column = done + k * kStepColumns + own_column;
-        const auto x = held[k];
-        held[k] = fetch(column + kAhead * kStepColumns);
-        sums.add(x, column);
-      }
-    }
-  }
+  for (int segment = first; segment < end; ++segment) add_segment<T, Kind>(a, segment, sums);
 
+  const Task task = Task::of(plan);
   FOOTHILL_UNROLL
   for (int half = 0; half < 2; ++half) {
     const float squares = reduce_lanes(sums.squares[half], 4);
-    if (token + 8 * half >= plan.tokens) continue;
-    float* const row = a.partials + (part * plan.tokens + token + 8 * half) * plan.pitch;
-    if (row_tile == 0 && own_column == 0) row[0] = squares;
+    const Index token = task.token + Index{8} * half;
+    if (token >= plan.tokens) continue;
+    float* const row = a.partials + (task.part * plan.tokens + token) * plan.pitch;
+    if (task.first_row == 0 && thread_number() % 4 == 0) row[0] = squares;
     FOOTHILL_UNROLL
     for (int tile = 0; tile < kTileRows / 8; ++tile) {
-      const int f = row_tile * kTileRows + 8 * tile + thread_number() % 4 * 2;
+      const int f = task.first_row + 8 * tile + thread_number() % 4 * 2;
       const std::array pair{sums.projections[tile][2 * half], sums.projections[tile][2 * half + 1]};
       if (f < a.phi.rows)
         write_aligned(narrow<DType::f32>(pair),

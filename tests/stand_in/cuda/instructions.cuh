@@ -10,6 +10,7 @@
 // What src/cuda/instructions.cuh asks of the GPU, as the PTX manual describes it.
 
 #define FOOTHILL_UNROLL
+#define FOOTHILL_NO_UNROLL
 
 namespace foothill::cuda {
 
@@ -18,6 +19,7 @@ T* shared_memory() {
   return reinterpret_cast<T*>(stand_in::running.shared);
 }
 
+inline int afresh(int value) { return value; }
 inline void await_turn() {}
 
 inline float widen_f16(std::uint16_t code) {
