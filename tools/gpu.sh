@@ -54,11 +54,6 @@ race() { python3 -m race --device cuda --json "$out/race.json" --chart "$out/rac
 
 case "${1:-}" in
   gather | build | test | sanitize | race) "$@" ;;
-  "")
-    build
-    test
-    sanitize
-    race
-    ;;
+  "") for stage in build test sanitize race; do "$stage"; done ;;
   *) echo "usage: ./dev gpu [gather FOLDER | build | test | sanitize | race] [ARGS]" >&2 && exit 2 ;;
 esac

@@ -11,8 +11,7 @@
 #include "cpu/floats-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace foothill::HWY_NAMESPACE {
-namespace hif8 {
+namespace foothill::HWY_NAMESPACE::hif8 {
 
 using namespace hif8_format;
 
@@ -87,8 +86,7 @@ HWY_INLINE Vector<std::uint8_t> encode(const Words& top) {
   return hn::IfThenZeroElse(is_zero, hn::OrAnd(code, high, splat<U8>(0x80)));
 }
 
-}  // namespace hif8
-}  // namespace foothill::HWY_NAMESPACE
+}  // namespace foothill::HWY_NAMESPACE::hif8
 HWY_AFTER_NAMESPACE();
 
 #endif

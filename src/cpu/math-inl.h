@@ -22,6 +22,7 @@ inline constexpr float kIntegerRounder = 0x1.8p23F;
 /// 2^x for x in [-0.5, 0.5], from tools/fit_polynomials.py.
 template <DType Result>
 constexpr auto exp2_coefficients() {
+  // NOLINTBEGIN(modernize-use-std-numbers): they are fitted, and only near ln 2.
   if constexpr (Result == DType::bf16) {
     return std::array{1.0F, 0.6932829F, 0.24221095F, 0.055008933F};
   } else if constexpr (Result == DType::f16) {
@@ -29,6 +30,7 @@ constexpr auto exp2_coefficients() {
   } else {
     return std::array{1.0F, 0.693147F, 0.24022242F, 0.055507336F, 0.009671513F, 0.0013264728F};
   }
+  // NOLINTEND(modernize-use-std-numbers)
 }
 
 template <DType Result>

@@ -31,9 +31,11 @@ struct Tiling {
       visit(row, column,
             TileSize{std::min(tile.rows, plane.rows - row),
                      std::min(tile.columns, plane.columns - column)});
-      if ((column += tile.columns) < plane.columns) continue;
+      column += tile.columns;
+      if (column < plane.columns) continue;
       column = 0;
-      if ((row += tile.rows) < plane.rows) continue;
+      row += tile.rows;
+      if (row < plane.rows) continue;
       row = 0;
       ++number;
     }

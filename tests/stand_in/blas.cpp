@@ -20,9 +20,9 @@ std::vector<float> values_of(const BlasMatrix& m) {
   return values;
 }
 
-[[gnu::no_sanitize("address", "undefined")]] void add_product(float* c, const float* a,
-                                                              const float* b, Index rows,
-                                                              Index columns, Index depth) {
+__attribute__((no_sanitize("address", "undefined"))) void add_product(float* c, const float* a,
+                                                                      const float* b, Index rows,
+                                                                      Index columns, Index depth) {
   for (Index i = 0; i < rows; ++i) {
     for (Index k = 0; k < depth; ++k) {
       for (Index j = 0; j < columns; ++j)

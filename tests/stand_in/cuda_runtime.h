@@ -11,7 +11,7 @@
 // As much of CUDA as Foothill uses. A stream does its work only once something waits for it, so
 // that a missing wait gives a wrong result.
 
-// NOLINTBEGIN(bugprone-reserved-identifier, performance-enum-size): the names are CUDA's.
+// NOLINTBEGIN(*-reserved-identifier, *-enum-size, *-macro-to-enum): the names are CUDA's.
 
 #define CUDART_VERSION 13000
 #define __CUDA_ARCH_LIST__ 800
@@ -86,7 +86,7 @@ enum cudaLaunchAttributeID {
 inline constexpr unsigned cudaStreamNonBlocking = 1;
 inline constexpr unsigned cudaHostAllocPortable = 1;
 
-// NOLINTEND(bugprone-reserved-identifier, performance-enum-size)
+// NOLINTEND(*-reserved-identifier, *-enum-size, *-macro-to-enum)
 
 using cudaStream_t = struct CUstream_st*;
 using cudaEvent_t = struct CUevent_st*;

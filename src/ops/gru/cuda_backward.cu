@@ -84,7 +84,9 @@ struct Preparation {
 };
 
 FOOTHILL_KERNEL(kThreads) prepare_rows(const __grid_constant__ Preparation a) {
-  const auto [row, unit] = a.units(grid_thread());
+  const Division cell = a.units(grid_thread());
+  const Index row = cell.quotient;
+  const Index unit = cell.remainder;
   await_turn();
   if (grid_thread() >= a.cells) return;
   Index time = a.steps.starts == nullptr ? a.batch(row).quotient : 0;
@@ -99,7 +101,7 @@ FOOTHILL_KERNEL(kThreads) prepare_rows(const __grid_constant__ Preparation a) {
       time_before >= 0 && time_before < a.steps.count ? a.steps[time_before] : StepRows{};
   const float previous = sample < before.samples ? read(a.saved[kH], before.position, sample, unit)
                                                  : read(a.hx, 0, sample, unit);
-  const auto saved = [&, unit = unit](Kind kind) {
+  const auto saved = [&](Kind kind) {
     return Floats(read(a.saved[kind], step.position, sample, unit));
   };
   const GruGradients of =

@@ -105,14 +105,16 @@ multiply_slabs(const __grid_constant__ Slabs a) {
   constexpr int kAtOnce = Kind == Rows::aligned ? kVectorLength<T> : 4;
   const Division row_tile = a.row_tiles(block_number());
   const Division piece = a.pieces(row_tile.quotient);
-  const auto [slab, stream] = a.streams(piece.quotient);
+  const Division line = a.streams(piece.quotient);
+  const Index slab = line.quotient;
+  const Index stream = line.remainder;
   const int first_row = static_cast<int>(row_tile.remainder) * kTileRows;
   const Share<kLength, Kind> share{piece.remainder * kThreads + thread_number()};
   await_turn();
   if (share.number >= a.shares) return;
 
   const Index end = std::min((slab + 1) * a.slab_tokens, a.tokens);
-  const auto fetch = [&, stream = stream](Index token) {
+  const auto fetch = [&](Index token) {
     return token < end ? share.template load<T>(row_of<Kind>(a.in.x, token, stream))
                        : Chunk<T, kLength>{};
   };

@@ -94,18 +94,17 @@ struct Sums {
       for (int i = 0; i < kLength; i += 2) {
         const Split first = Split::of(value_of(phi[i / 4], i % 4));
         const Split second = Split::of(value_of(phi[i / 4], i % 4 + 1));
-        std::array<float, 4> high{value_of(x[0], i), value_of(x[1], i), value_of(x[0], i + 1),
-                                  value_of(x[1], i + 1)};
-        if constexpr (T == DType::f32) {
-          std::array<float, 4> low;
-          FOOTHILL_UNROLL
-          for (int k = 0; k < 4; ++k) {
-            const Split split = Split::of(high[k]);
-            high[k] = split.high;
-            low[k] = split.low;
-          }
-          multiply_tf32(sum, low, {first.high, second.high});
+        const std::array values{value_of(x[0], i), value_of(x[1], i), value_of(x[0], i + 1),
+                                value_of(x[1], i + 1)};
+        std::array<float, 4> high;
+        std::array<float, 4> low;
+        FOOTHILL_UNROLL
+        for (int k = 0; k < 4; ++k) {
+          const Split split = T == DType::f32 ? Split::of(values[k]) : Split{values[k], 0};
+          high[k] = split.high;
+          low[k] = split.low;
         }
+        if constexpr (T == DType::f32) multiply_tf32(sum, low, {first.high, second.high});
         multiply_tf32(sum, high, {first.low, second.low});
         multiply_tf32(sum, high, {first.high, second.high});
       }

@@ -63,7 +63,7 @@ inline float maximum(float x, float y) {
 inline float minimum(float x, float y) { return -maximum(-x, -y); }
 
 /// Its sums are truncated, as those of the tensor cores are.
-[[gnu::no_sanitize("address", "undefined")]] inline void multiply_tf32(
+__attribute__((no_sanitize("address", "undefined"))) inline void multiply_tf32(
     std::array<float, 4>& c, const std::array<float, 4>& a, const std::array<float, 2>& b) {
   const auto pair = [](float low, float high) {
     return (std::uint64_t{__float_as_uint(high)} << 32 | __float_as_uint(low)) & 0xFFFFE000FFFFE000;
