@@ -7,7 +7,8 @@ endif()
 if(FOOTHILL_CUDA STREQUAL AUTO)
   include(CheckLanguage)
   check_language(CUDA)
-  if(NOT CMAKE_CUDA_COMPILER)
+  find_package(CUDAToolkit 12.5 QUIET)
+  if(NOT CMAKE_CUDA_COMPILER OR NOT CUDAToolkit_FOUND)
     return()
   endif()
 elseif(NOT FOOTHILL_CUDA)
@@ -18,7 +19,7 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
   set(CMAKE_CUDA_ARCHITECTURES 80-real 90)
 endif()
 enable_language(CUDA)
-find_package(CUDAToolkit 12 REQUIRED)
+find_package(CUDAToolkit 12.5 REQUIRED)
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows it only from 3.25.2.
 
 # Linked statically, so that the library loads where there is no toolkit and no driver.

@@ -19,6 +19,7 @@ endfunction()
 foothill_library(foothill core cpu ops)
 set_target_properties(foothill PROPERTIES SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 target_compile_features(foothill PUBLIC cxx_std_20)
+target_compile_options(foothill INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
 target_include_directories(foothill PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" $<INSTALL_INTERFACE:include>)
 target_link_libraries(foothill PRIVATE foothill_simd OpenMP::OpenMP_CXX)

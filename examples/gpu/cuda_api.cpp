@@ -8,10 +8,13 @@
 
 #include "foothill/foothill.h"
 
-using namespace foothill;
+// Not the whole namespace: NVIDIA's libraries have a `cuda` of their own.
+using foothill::Device;
+using foothill::DType;
+using foothill::Tensor;
 
 int main() {
-  if (cuda::device_count() == 0) {
+  if (foothill::cuda::device_count() == 0) {
     std::puts("There is no GPU.");
     return 0;
   }
@@ -28,10 +31,10 @@ int main() {
   auto* const gpu = static_cast<Data*>(memory);
   cudaMemcpyAsync(gpu, &host, sizeof host, cudaMemcpyDefault, stream);
   {
-    const cuda::Scope scope({.stream = stream});
-    dynamic_quant(Tensor(&gpu->x, DType::f32, {1, 4}).on(Device::cuda), {}, {},
-                  Tensor(&gpu->codes, DType::i8, {1, 4}).on(Device::cuda),
-                  Tensor(&gpu->scale, DType::f32, {1}).on(Device::cuda));
+    const foothill::cuda::Scope scope({.stream = stream});
+    foothill::dynamic_quant(Tensor(&gpu->x, DType::f32, {1, 4}).on(Device::cuda), {}, {},
+                            Tensor(&gpu->codes, DType::i8, {1, 4}).on(Device::cuda),
+                            Tensor(&gpu->scale, DType::f32, {1}).on(Device::cuda));
   }
   cudaMemcpyAsync(&host, gpu, sizeof host, cudaMemcpyDefault, stream);
   const bool worked = cudaStreamSynchronize(stream) == cudaSuccess;

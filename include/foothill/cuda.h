@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <stdexcept>
 
 #include "foothill/export.h"
@@ -20,6 +21,9 @@ class FOOTHILL_API Failure : public std::runtime_error {
 
 /// Whether this build has the back end.
 FOOTHILL_API bool is_built();
+
+/// The major release of CUDA that it was built with, or 0.
+FOOTHILL_API int toolkit_release();
 
 /// Zero without the back end, a driver or a GPU.
 FOOTHILL_API int device_count();
@@ -45,7 +49,7 @@ class FOOTHILL_API Scope {
 
  private:
   Settings outer_;
-  int outer_device_ = Settings::kCurrentDevice;
+  std::optional<void*> outer_context_;  // The driver's, if the device was changed.
 };
 
 }  // namespace foothill::cuda

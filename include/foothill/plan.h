@@ -35,7 +35,7 @@ class FOOTHILL_API Plan {
   /// The bytes that a tensor touches, numbering the inputs and then the outputs from 0.
   Extent extent(std::size_t operand) const;
 
-  /// Throws if run() would refuse these addresses. It reads no tensor.
+  /// Throws if an address is null, misaligned or shared where it may not be. It reads no tensor.
   void check(Inputs inputs, Outputs outputs) const;
 
   /// Checks the addresses and runs. It allocates nothing. On a GPU it only queues the work, on the

@@ -13,6 +13,7 @@ namespace foothill {
 class FOOTHILL_API Workspace {
  public:
   /// GPU memory is allocated and freed in the order of the stream of this thread's cuda::Scope.
+  /// That stream must outlive it.
   explicit Workspace(std::size_t bytes, Device device = Device::cpu);
   explicit Workspace(const Plan& plan) : Workspace(plan.workspace_bytes(), plan.device()) {}
 

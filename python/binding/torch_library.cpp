@@ -1,6 +1,7 @@
 #include "torch_library.h"
 
 #include <dlfcn.h>
+#include <nanobind/stl/vector.h>
 
 #include <algorithm>
 #include <memory>
@@ -67,8 +68,10 @@ TorchLibrary::TorchLibrary(const nb::module_& torch) : torch_(torch) {
   cuda_ = constant("aoti_torch_device_type_cuda");
   for (const auto& [dtype, name] : kDTypeNames)
     dtype_codes_.emplace_back(dtype, constant(fmt::format("aoti_torch_dtype_{}", name)));
-  // A build for ROCm calls its devices CUDA too, but has no such version.
-  if (cuda::is_built() && !torch.attr("version").attr("cuda").is_none())
+  // The GRU uses its cuBLASLt. A build for ROCm calls its devices CUDA too, but has no such
+  // version.
+  if (std::string_view(nb::str(torch.attr("version").attr("cuda")).c_str())
+          .starts_with(fmt::format("{}.", cuda::toolkit_release())))
     current_stream_ = symbols_of(torch, "torch_cuda")("aoti_torch_get_current_cuda_stream");
 
   const nb::object sample = torch.attr("empty")(0, nb::arg("device") = "cpu");
@@ -139,7 +142,9 @@ bool TorchLibrary::describe(const Argument& argument, Use use, Array& array) con
   } else {
     argument.refuse(Error::Kind::dtype, "is on device {}, but must be on the CPU{}",
                     nb::str(tensor.attr("device")).c_str(),
-                    cuda::is_built() ? " or an NVIDIA GPU of compute capability 8.0 or later"
+                    cuda::is_built() ? fmt::format(" or, with a PyTorch and a driver for CUDA {}, "
+                                                   "a GPU of compute capability 8.0 or later",
+                                                   cuda::toolkit_release())
                                      : ", since this build of Foothill has no CUDA back end");
   }
   const auto code =
@@ -167,11 +172,14 @@ void TorchLibrary::allocate(Array& array) const {
   if (empty_strided_(view.shape.rank(), view.shape.begin(), view.strides.begin(), code,
                      on_cpu ? cpu_ : cuda_, on_cpu ? 0 : array.gpu, &handle) != 0) {
     if (on_cpu) throw std::bad_alloc();
-    // Programs catch this type to retry with a smaller batch.
-    const std::string message =
-        fmt::format("CUDA out of memory: no room for {} on cuda:{}", to_string(view), array.gpu);
-    PyErr_SetString(nb::getattr(torch_, "OutOfMemoryError").ptr(), message.c_str());
-    throw nb::python_error();
+    // Only Python's route says why, and programs catch its OutOfMemoryError.
+    const auto list_of = [](const Dims& dims) { return std::vector(dims.begin(), dims.end()); };
+    array.object =
+        torch_.attr("empty_strided")(list_of(view.shape), list_of(view.strides),
+                                     nb::arg("dtype") = torch_.attr(name_of(view.dtype)),
+                                     nb::arg("device") = fmt::format("cuda:{}", array.gpu).c_str());
+    describe({}, Use::write, array);
+    return;
   }
   const std::unique_ptr<Reference, Status (*)(Handle)> owner(handle, release_);
   if (mutable_data_(handle, &view.data) != 0) throw std::bad_alloc();

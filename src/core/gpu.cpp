@@ -12,18 +12,14 @@ bool is_built() { return kBuilt; }
 const Settings& settings() { return innermost; }
 
 Scope::Scope(const Settings& settings) : outer_(innermost) {
-  if (settings.device != Settings::kCurrentDevice) {
-    if (const int device = current_device(); device != settings.device) {
-      set_current_device(settings.device);
-      outer_device_ = device;
-    }
-  }
+  if (settings.device != Settings::kCurrentDevice && settings.device != current_device())
+    outer_context_ = enter_device(settings.device);
   innermost = settings;
 }
 
 Scope::~Scope() {
   innermost = outer_;
-  if (outer_device_ != Settings::kCurrentDevice) restore_device(outer_device_);
+  if (outer_context_) restore_context(*outer_context_);
 }
 
 }  // namespace foothill::cuda

@@ -22,8 +22,11 @@ struct Job {
 const Settings& settings();
 
 int current_device();
-void set_current_device(int device);
-void restore_device(int device) noexcept;
+
+/// Gives the thread's context before. Going back to that, which may be none, takes no memory on a
+/// GPU that the program never uses.
+void* enter_device(int device);
+void restore_context(void* context) noexcept;
 
 /// Whether a kernel on the current device may use the address.
 bool can_reach(const void* address);

@@ -96,6 +96,9 @@ Device common_device(const Contract& op, Operands::List inputs, Operands::List o
     for (const Operands::Named& tensor : side) {
       const Device device = tensor.layout.device;
       if (!tensor.layout.present() || (tensor.may_stay_on_cpu && device == Device::cpu)) continue;
+      if (device > Device::cuda)
+        op.refuse("{} has device {}, but must have cpu or cuda", full_name(tensor),
+                  static_cast<int>(device));
       if (first == nullptr) first = &tensor;
       if (device != first->layout.device) {
         op.refuse("{} is on {}, but must be on {}, as {} is", full_name(tensor), place(device),

@@ -13,11 +13,12 @@ namespace {
 
 }  // namespace
 
+int toolkit_release() { return 0; }
 int device_count() { return 0; }
 void require_device() { refuse(); }
 int current_device() { refuse(); }
-void set_current_device(int /*device*/) { refuse(); }
-void restore_device(int /*device*/) noexcept {}
+void* enter_device(int /*device*/) { refuse(); }
+void restore_context(void* /*context*/) noexcept {}
 bool can_reach(const void* /*address*/) { return false; }
 std::byte* allocate(std::size_t /*bytes*/) { refuse(); }
 void release(std::byte* /*memory*/, Stream /*stream*/) noexcept {}

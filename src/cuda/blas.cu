@@ -28,10 +28,13 @@ struct Library {
     };
     find(create, "cublasLtCreate");
     find(status_text, "cublasLtGetStatusString");
-    find(init_layout, "cublasLtMatrixLayoutInit_internal");
-    find(init_operation, "cublasLtMatmulDescInit_internal");
+    find(create_layout, "cublasLtMatrixLayoutCreate");
+    find(destroy_layout, "cublasLtMatrixLayoutDestroy");
+    find(create_operation, "cublasLtMatmulDescCreate");
+    find(destroy_operation, "cublasLtMatmulDescDestroy");
     find(set_operation, "cublasLtMatmulDescSetAttribute");
-    find(init_preference, "cublasLtMatmulPreferenceInit_internal");
+    find(create_preference, "cublasLtMatmulPreferenceCreate");
+    find(destroy_preference, "cublasLtMatmulPreferenceDestroy");
     find(set_preference, "cublasLtMatmulPreferenceSetAttribute");
     find(choose, "cublasLtMatmulAlgoGetHeuristic");
     find(multiply, "cublasLtMatmul");
@@ -52,10 +55,13 @@ struct Library {
 
   decltype(cublasLtCreate)* create;
   decltype(cublasLtGetStatusString)* status_text;
-  decltype(cublasLtMatrixLayoutInit_internal)* init_layout;
-  decltype(cublasLtMatmulDescInit_internal)* init_operation;
+  decltype(cublasLtMatrixLayoutCreate)* create_layout;
+  decltype(cublasLtMatrixLayoutDestroy)* destroy_layout;
+  decltype(cublasLtMatmulDescCreate)* create_operation;
+  decltype(cublasLtMatmulDescDestroy)* destroy_operation;
   decltype(cublasLtMatmulDescSetAttribute)* set_operation;
-  decltype(cublasLtMatmulPreferenceInit_internal)* init_preference;
+  decltype(cublasLtMatmulPreferenceCreate)* create_preference;
+  decltype(cublasLtMatmulPreferenceDestroy)* destroy_preference;
   decltype(cublasLtMatmulPreferenceSetAttribute)* set_preference;
   decltype(cublasLtMatmulAlgoGetHeuristic)* choose;
   decltype(cublasLtMatmul)* multiply;
@@ -68,6 +74,15 @@ Library& library() {
   return *loaded;
 }
 
+/// The library allocates its descriptors, since their sizes change between its minor releases.
+template <class Descriptor, class... Parameters, class... Arguments>
+std::shared_ptr<Descriptor> make(cublasStatus_t (*create)(Descriptor**, Parameters...),
+                                 cublasStatus_t (*destroy)(Descriptor*), Arguments... arguments) {
+  Descriptor* descriptor = nullptr;
+  library().check(create(&descriptor, arguments...));
+  return {descriptor, destroy};
+}
+
 /// cuBLASLt's matrices are column-major, so it sees each of ours transposed, and works out b' a'.
 class Product {
  public:
@@ -77,12 +92,11 @@ class Product {
         beta_(accumulates ? 1 : 0),
         workspace_(workspace + -reinterpret_cast<std::uintptr_t>(workspace) % kAlignment) {
     const bool rounds = a.dtype == DType::f32 && settings().allow_tf32;
-    lt_.check(lt_.init_operation(&operation_, sizeof operation_,
-                                 rounds ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F,
-                                 CUDA_R_32F));
+    operation_ = make(lt_.create_operation, lt_.destroy_operation,
+                      rounds ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F, CUDA_R_32F);
     const auto transpose = [&](cublasLtMatmulDescAttributes_t which, const BlasMatrix& matrix) {
       const std::int32_t value = matrix.is_transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
-      lt_.check(lt_.set_operation(&operation_, which, &value, sizeof value));
+      lt_.check(lt_.set_operation(operation_.get(), which, &value, sizeof value));
     };
     transpose(CUBLASLT_MATMUL_DESC_TRANSA, b);
     transpose(CUBLASLT_MATMUL_DESC_TRANSB, a);
@@ -90,8 +104,7 @@ class Product {
       const BlasMatrix& m = matrices_[i];
       const cudaDataType type =
           m.dtype == DType::f32 ? CUDA_R_32F : (m.dtype == DType::f16 ? CUDA_R_16F : CUDA_R_16BF);
-      lt_.check(
-          lt_.init_layout(&layouts_[i], sizeof layouts_[i], type, m.columns, m.rows, m.pitch));
+      layouts_[i] = make(lt_.create_layout, lt_.destroy_layout, type, m.columns, m.rows, m.pitch);
     }
     choose_algorithm();
   }
@@ -99,9 +112,9 @@ class Product {
   void operator()() {
     const float alpha = 1;
     void* const result = const_cast<std::byte*>(matrices_[2].data);
-    lt_.check(lt_.multiply(handle_, &operation_, &alpha, matrices_[0].data, &layouts_[0],
-                           matrices_[1].data, &layouts_[1], &beta_, result, &layouts_[2], result,
-                           &layouts_[2], &chosen_.algo, workspace_, kUsableBytes,
+    lt_.check(lt_.multiply(handle_, operation_.get(), &alpha, matrices_[0].data, layouts_[0].get(),
+                           matrices_[1].data, layouts_[1].get(), &beta_, result, layouts_[2].get(),
+                           result, layouts_[2].get(), &chosen_.algo, workspace_, kUsableBytes,
                            settings().stream));
   }
 
@@ -110,10 +123,9 @@ class Product {
   static constexpr std::uint64_t kUsableBytes = kWorkspaceBytes - kAlignment;
 
   void choose_algorithm() {
-    cublasLtMatmulPreferenceOpaque_t preference;
-    lt_.check(lt_.init_preference(&preference, sizeof preference));
+    const auto preference = make(lt_.create_preference, lt_.destroy_preference);
     const auto prefer = [&](cublasLtMatmulPreferenceAttributes_t which, auto value) {
-      lt_.check(lt_.set_preference(&preference, which, &value, sizeof value));
+      lt_.check(lt_.set_preference(preference.get(), which, &value, sizeof value));
     };
     // No more than kernels can use, so that the choice seldom depends on an address.
     const auto alignment = [](const BlasMatrix& m) {
@@ -129,8 +141,9 @@ class Product {
     prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, alignment(matrices_[2]));
     prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, alignment(matrices_[2]));
     int found = 0;
-    lt_.check(lt_.choose(handle_, &operation_, &layouts_[0], &layouts_[1], &layouts_[2],
-                         &layouts_[2], &preference, 1, &chosen_, &found));
+    lt_.check(lt_.choose(handle_, operation_.get(), layouts_[0].get(), layouts_[1].get(),
+                         layouts_[2].get(), layouts_[2].get(), preference.get(), 1, &chosen_,
+                         &found));
     if (found == 0) lt_.check(CUBLAS_STATUS_NOT_SUPPORTED);
   }
 
@@ -139,8 +152,8 @@ class Product {
   std::array<BlasMatrix, 3> matrices_;
   float beta_;
   std::byte* workspace_;
-  cublasLtMatmulDescOpaque_t operation_{};
-  std::array<cublasLtMatrixLayoutOpaque_t, 3> layouts_{};
+  std::shared_ptr<cublasLtMatmulDescOpaque_t> operation_;
+  std::array<std::shared_ptr<cublasLtMatrixLayoutOpaque_t>, 3> layouts_;
   cublasLtMatmulHeuristicResult_t chosen_{};
 };
 
@@ -153,7 +166,7 @@ Index blas_workspace_bytes() {
 
 std::function<void()> prepare_product(const BlasMatrix& a, const BlasMatrix& b, const BlasMatrix& c,
                                       bool accumulates, std::byte* workspace) {
-  return [product = std::make_shared<Product>(a, b, c, accumulates, workspace)] { (*product)(); };
+  return Product(a, b, c, accumulates, workspace);
 }
 
 }  // namespace foothill::cuda

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "cuda/runtime.h"
@@ -10,8 +11,31 @@ namespace {
 
 constexpr int kLeastMajor = 8;
 
-// Code that was built for an older GPU and translated by the driver has no such instruction.
-constexpr bool kBuiltToWait = std::max({__CUDA_ARCH_LIST__}) >= 900;
+/// Whether the code that this GPU will load has the instruction to wait for the kernel before.
+bool is_built_to_wait(int major, int minor) {
+  constexpr std::array kArchitectures{__CUDA_ARCH_LIST__};
+  return major >= 9 && std::ranges::count(kArchitectures, 100 * major + 10 * minor) > 0;
+}
+
+/// The runtime has no calls for a thread's context.
+struct Contexts {
+  template <class Function>
+  static Function* find(const char* name) {
+    void* function = nullptr;
+    check(cudaGetDriverEntryPointByVersion(name, &function, CUDART_VERSION, cudaEnableDefault,
+                                           nullptr),
+          name);
+    return reinterpret_cast<Function*>(function);
+  }
+
+  int (*get)(void**) = find<int(void**)>("cuCtxGetCurrent");
+  int (*set)(void*) = find<int(void*)>("cuCtxSetCurrent");
+};
+
+const Contexts& contexts() {
+  static const Contexts found;
+  return found;
+}
 
 /// What the driver said when it was first asked.
 struct Inventory {
@@ -31,7 +55,8 @@ Inventory take_inventory() {
     found.gpus.push_back({attribute(cudaDevAttrMultiProcessorCount),
                           attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
                           attribute(cudaDevAttrComputeCapabilityMajor)});
-    found.gpus.back().overlaps_launches = kBuiltToWait && found.gpus.back().major >= 9;
+    found.gpus.back().overlaps_launches =
+        is_built_to_wait(found.gpus.back().major, attribute(cudaDevAttrComputeCapabilityMinor));
   }
   return found;
 }
@@ -49,18 +74,19 @@ bool is_capturing() {
 
 }  // namespace
 
-void check(cudaError_t status, std::string_view call) {
-  if (status != cudaSuccess)
-    throw Failure(fmt::format("{} failed: {}", call, cudaGetErrorString(status)));
-}
+int toolkit_release() { return CUDART_VERSION / 1000; }
 
 int device_count() { return static_cast<int>(inventory().gpus.size()); }
 
 void require_device() {
   if (device_count() > 0) return;
+  const cudaError_t status = inventory().status;
   throw Failure(
-      fmt::format("a GPU was asked for, but this machine has none, or no driver for CUDA {} ({})",
-                  CUDART_VERSION / 1000, cudaGetErrorString(inventory().status)));
+      status == cudaErrorInsufficientDriver
+          ? fmt::format("a GPU was asked for, but this machine has no NVIDIA driver for CUDA {}",
+                        toolkit_release())
+          : fmt::format("a GPU was asked for, but this machine has none to use: {}",
+                        cudaGetErrorString(status)));
 }
 
 int current_device() {
@@ -70,13 +96,18 @@ int current_device() {
   return device;
 }
 
-void set_current_device(int device) {
+void* enter_device(int device) {
   if (device < 0 || device >= device_count())
-    Contract("cuda::Scope").refuse("device is {}, but must be 0 to {}", device, device_count() - 1);
+    Contract("cuda::Scope")
+        .refuse("device is {}, but must be 0 to {}, or -1 for the current one", device,
+                device_count() - 1);
+  void* before = nullptr;
+  contexts().get(&before);
   check(cudaSetDevice(device), "cudaSetDevice");
+  return before;
 }
 
-void restore_device(int device) noexcept { cudaSetDevice(device); }
+void restore_context(void* context) noexcept { contexts().set(context); }
 
 const Gpu& gpu() {
   const int device = current_device();
@@ -91,14 +122,17 @@ const Gpu& gpu() {
 bool can_reach(const void* address) {
   cudaPointerAttributes attributes{};
   check(cudaPointerGetAttributes(&attributes, address), "cudaPointerGetAttributes");
+  if (attributes.type == cudaMemoryTypeDevice) return attributes.device == current_device();
   // Memory that a graph allocates does not exist until the graph runs.
-  return attributes.devicePointer == address || is_capturing();
+  return attributes.type != cudaMemoryTypeUnregistered || is_capturing();
 }
 
 std::byte* allocate(std::size_t bytes) {
   require_device();
   void* memory = nullptr;
-  check(cudaMallocAsync(&memory, bytes, settings().stream), "cudaMallocAsync");
+  if (const cudaError_t status = cudaMallocAsync(&memory, bytes, settings().stream);
+      status != cudaSuccess)
+    check(status, fmt::format("allocating a workspace of {} bytes", bytes));
   return static_cast<std::byte*>(memory);
 }
 

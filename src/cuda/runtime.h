@@ -13,7 +13,10 @@
 namespace foothill::cuda {
 
 /// Throws a Failure that names the call.
-FOOTHILL_API void check(cudaError_t status, std::string_view call);
+inline void check(cudaError_t status, std::string_view call) {
+  if (status != cudaSuccess)
+    throw Failure(fmt::format("{} failed: {}", call, cudaGetErrorString(status)));
+}
 
 /// What plans need to know of the current device.
 struct Gpu {

@@ -104,6 +104,16 @@ TEST_F(AclQueues, SynchronousTransfersComeAfterAllWork) {
   EXPECT_EQ(first, (std::array{0.0F, -0x1p30F}));
 }
 
+TEST_F(AclQueues, ACopyMayOverlapItself) {
+  std::array<std::int32_t, 4> values{1, 2, 3, 4};
+  require_success(
+      aclrtMemcpy(memory.get(), kBytes, values.data(), sizeof values, ACL_MEMCPY_HOST_TO_DEVICE));
+  require_success(aclrtMemcpy(memory.get() + 4, 12, memory.get(), 12, ACL_MEMCPY_DEVICE_TO_DEVICE));
+  require_success(aclrtMemcpy(values.data(), sizeof values, memory.get(), sizeof values,
+                              ACL_MEMCPY_DEVICE_TO_HOST));
+  EXPECT_EQ(values, (std::array{1, 1, 2, 3}));
+}
+
 TEST_F(AclQueues, FillsKeepTheirPlaceInAStream) {
   require_success(aclrtMemsetAsync(memory.get(), kBytes, 0, kBytes, streams[0]));
   fetch_on(streams[0]);

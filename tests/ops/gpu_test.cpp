@@ -26,8 +26,8 @@ TEST(NoGpu, AskingForOneSaysWhyThereIsNone) {
       attempt();
       ADD_FAILURE() << "accepted";
     } catch (const cuda::Failure& failure) {
-      EXPECT_TRUE(contains(failure.what(), cuda::is_built() ? "this machine has none, or no driver"
-                                                            : "has no CUDA back end"));
+      EXPECT_TRUE(contains(failure.what(),
+                           cuda::is_built() ? "but this machine has no" : "has no CUDA back end"));
     }
   }
 }
@@ -82,6 +82,21 @@ TEST_F(Gpu, HostMemoryIsRefused) {
                        "device is 1000, but must be 0 to "));
 }
 
+TEST_F(Gpu, APlanAndItsMemoryBelongToOneGpu) {
+  if (cuda::device_count() < 2) GTEST_SKIP() << "there is one GPU";
+  const Array x({f32, {1}}, {-1});
+  const Plan plan = plan_leaky_relu(x.layout(), x.layout(), 2);
+  void* const address = x.data();
+  {
+    const cuda::Scope scope({.device = 1});
+    EXPECT_EQ(error_of([&] { plan.run({address}, {address}); }),
+              "leaky_relu: the current GPU is 1, but must be 0, for which the plan was made");
+    EXPECT_TRUE(contains(error_of([&] { leaky_relu(x, x); }), "memory that GPU 1 can reach"));
+  }
+  plan.run({address}, {address});
+  EXPECT_EQ(x[0], -2);
+}
+
 TEST_F(Gpu, WorkGoesOnTheStreamOfTheScope) {
   cudaStream_t stream = nullptr;
   cuda::check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking),
@@ -116,7 +131,7 @@ TEST_F(Gpu, EachWayToRunAGru) {
                     {f32, 12, 16, 9, 1024, {}, true, true},
                     {bf16, 30, 50, 20, 201, {2, true, true}, true, true, shrinking(30, 50)},
                     {f32, 3, 40, 8, 1500, {}, true, true, shrinking(3, 40)},
-                    {bf16, 2, 3, 8, 1100, {1, true, true}, true, true},
+                    {f16, 2, 3, 8, 1100, {1, true, true}, true, true},
                     {f32, 9, 2000, 5, 17, {}, true, true}});
   }
   for (const GruConfig& config : configs) {

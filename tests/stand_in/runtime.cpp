@@ -6,6 +6,8 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 #include "cuda_runtime.h"
@@ -44,11 +46,22 @@ constexpr int kMostSharedBytes = 163 << 10;
 constexpr std::size_t kDefaultSharedBytes = 48 << 10;
 constexpr std::size_t kMemoryBytes = std::size_t{4} << 30;
 
+/// There are two devices, which differ only in whose memory is whose.
+constexpr std::array kContexts{0, 1};
+thread_local const int* context = nullptr;
+
+int current_device() { return context == nullptr ? 0 : *context; }
+
+struct Allocation {
+  std::size_t bytes;
+  int device;
+};
+
 struct Gpu {
   std::recursive_mutex mutex;
   CUstream_st null_stream;
   std::vector<cudaStream_t> streams{&null_stream};
-  std::map<const void*, std::size_t, std::greater<>> allocations;
+  std::map<const void*, Allocation, std::greater<>> allocations;
   std::map<const void*, std::size_t> allowed_shared_bytes;
 
   CUstream_st& stream(cudaStream_t handle) { return handle == nullptr ? null_stream : *handle; }
@@ -56,7 +69,7 @@ struct Gpu {
   bool holds(const void* address) const {
     const auto found = allocations.lower_bound(address);
     return found != allocations.end() &&
-           address < static_cast<const std::byte*>(found->first) + found->second;
+           address < static_cast<const std::byte*>(found->first) + found->second.bytes;
   }
 
   void release(void* memory) {
@@ -119,12 +132,25 @@ const char* cudaGetErrorString(cudaError_t status) {
   return std::array{"no error", "invalid argument", "out of memory", "device not ready"}.at(status);
 }
 
-cudaError_t cudaGetDeviceCount(int* count) { return give(count, 1); }
-cudaError_t cudaGetDevice(int* device) { return give(device, 0); }
-cudaError_t cudaSetDevice(int device) { return device == 0 ? cudaSuccess : cudaErrorInvalidValue; }
+cudaError_t cudaGetDeviceCount(int* count) {
+  return give(count, static_cast<int>(kContexts.size()));
+}
+cudaError_t cudaGetDevice(int* device) { return give(device, current_device()); }
+cudaError_t cudaSetDevice(int device) { return give(&context, &kContexts.at(device)); }
+
+cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function,
+                                             unsigned /*version*/, unsigned /*flags*/,
+                                             std::nullptr_t /*outcome*/) {
+  const auto get =
+      +[](void** result) -> int { return give<void*>(result, const_cast<int*>(context)); };
+  const auto set =
+      +[](void* wanted) -> int { return give<const int*>(&context, static_cast<int*>(wanted)); };
+  return give(function, std::string_view(name) == "cuCtxGetCurrent" ? reinterpret_cast<void*>(get)
+                                                                    : reinterpret_cast<void*>(set));
+}
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
-  return give(value, std::array{stand_in::kMultiprocessors, kMostSharedBytes, 8}.at(which));
+  return give(value, std::array{stand_in::kMultiprocessors, kMostSharedBytes, 8, 0}.at(which));
 }
 
 cudaError_t cudaDeviceSynchronize() {
@@ -135,7 +161,7 @@ cudaError_t cudaMalloc(void** memory, std::size_t bytes) {
   if (bytes > kMemoryBytes || posix_memalign(memory, 256, bytes) != 0)
     return cudaErrorMemoryAllocation;
   std::memset(*memory, 0xFF, bytes);
-  return with_gpu([&](Gpu& gpu) { gpu.allocations[*memory] = bytes; });
+  return with_gpu([&](Gpu& gpu) { gpu.allocations[*memory] = {bytes, current_device()}; });
 }
 
 cudaError_t cudaFree(void* memory) {
@@ -159,19 +185,26 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t stream) {
 cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   *free = *total = kMemoryBytes;
   return with_gpu([&](Gpu& gpu) {
-    for (const auto& [address, bytes] : gpu.allocations) *free -= bytes;
+    for (const auto& [address, allocation] : gpu.allocations) *free -= allocation.bytes;
   });
 }
 
 cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* address) {
   return with_gpu([&](Gpu& gpu) {
-    attributes->devicePointer = gpu.holds(address) ? const_cast<void*>(address) : nullptr;
+    *attributes = {};
+    if (gpu.holds(address))
+      *attributes = {cudaMemoryTypeDevice, gpu.allocations.lower_bound(address)->second.device};
   });
 }
 
 cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind /*kind*/,
                             cudaStream_t stream) {
   return with_gpu([&](Gpu& gpu) {
+    // CUDA leaves a copy that overlaps itself undefined.
+    if (std::cmp_less(
+            std::abs(reinterpret_cast<std::intptr_t>(to) - reinterpret_cast<std::intptr_t>(from)),
+            bytes))
+      std::abort();
     // Ordinary host memory is read, or written, before the call returns.
     const auto* const source = static_cast<const std::byte*>(from);
     std::vector<std::byte> staged(source, source + (gpu.holds(from) ? 0 : bytes));

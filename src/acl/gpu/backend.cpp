@@ -1,7 +1,11 @@
 #include "acl/runtime/backend.h"
 
+#include <algorithm>
+#include <span>
+
 #include "acl/runtime/lock.h"
 #include "cuda/runtime.h"
+#include "foothill/workspace.h"
 
 namespace foothill::acl {
 namespace {
@@ -54,7 +58,14 @@ class GpuQueue final : public Queue {
     check(cudaStreamWaitEvent(stream_, GpuMarker::event_of(marker)), "cudaStreamWaitEvent");
   }
   void copy(void* to, const void* from, std::size_t bytes) override {
-    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
+    const auto [low, high] =
+        std::minmax({reinterpret_cast<std::uintptr_t>(to), reinterpret_cast<std::uintptr_t>(from)});
+    if (high - low >= bytes) return copy_apart(to, from, bytes);
+    // They overlap, which the CPU's copies allow and CUDA's do not.
+    const cuda::Scope scope(settings());
+    const Workspace between(bytes, Device::cuda);
+    copy_apart(std::span<std::byte>(between).data(), from, bytes);
+    copy_apart(to, std::span<std::byte>(between).data(), bytes);
   }
   void fill(void* to, int value, std::size_t bytes) override {
     check(cudaMemsetAsync(to, value, bytes, stream_), "cudaMemsetAsync");
@@ -62,6 +73,10 @@ class GpuQueue final : public Queue {
   cuda::Settings settings() const override { return {.stream = stream_}; }
 
  private:
+  void copy_apart(void* to, const void* from, std::size_t bytes) const {
+    check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "cudaMemcpyAsync");
+  }
+
   cudaStream_t stream_ = nullptr;
 };
 

@@ -14,7 +14,6 @@ namespace {
 
 constexpr std::size_t kNpuGranule = 32;
 constexpr std::size_t kMaxRememberedWrites = 16;
-constexpr std::size_t kMaxGpuBytes = std::size_t{1} << 48;
 constexpr std::size_t kMaxQuarantined = 4096;
 
 std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
@@ -29,8 +28,12 @@ struct Heap {
 
   Backend::Memory memory(Place place) {
     const Backend& backend = chip().backend;
-    return backend.memory(
-        place, backend.device() == Device::cpu ? live_bytes[0] + live_bytes[1] : live(place));
+    if (backend.device() == Device::cpu)
+      return backend.memory(place, live_bytes[0] + live_bytes[1]);
+    // A GPU counts what is in quarantine as used.
+    Backend::Memory found = backend.memory(place, live(place));
+    if (place == Place::device) found.free = std::min(found.free + quarantined_bytes, found.total);
+    return found;
   }
 
   void release_oldest() {
@@ -47,8 +50,7 @@ void allocate(void** pointer, std::string_view argument, std::size_t size, Place
   current_context();
   auto& heap = immortal<Heap>();
   // Linux would promise more than it has, and kill the program when the pages are touched.
-  const bool on_gpu = place == Place::device && chip().backend.device() == Device::cuda;
-  if (const std::size_t left = on_gpu ? kMaxGpuBytes : heap.memory(place).free; size > left) {
+  if (const std::size_t left = heap.memory(place).free; size > left) {
     throw Failure(ACL_ERROR_RT_MEMORY_ALLOCATION, "size is {}, but at most {} bytes are left", size,
                   left);
   }

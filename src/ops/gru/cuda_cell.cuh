@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "ops/gru/cuda_call.cuh"
 #include "ops/gru/cuda_split.h"
-#include "ops/gru/cuda_tables.cuh"
 
 // The recurrence of one layer, forward or backward. In each round, every unit of every sample takes
 // its sums of the last round's published values times the hidden weights, and publishes anew.
@@ -12,9 +12,10 @@
 //   kShape    its CellShape
 //   weights   the View of the hidden weights
 //   inputs    f32 [row][kShape.inputs][hidden], which do not depend on the state
-//   start(sample, unit, hidden)     gives a CellState
-//   advance(record, sums, state)    turns a step's inputs into its results, and gives what to
-//   publish write_results(turn, values) finish(sample, unit, hidden, state)
+//   start(sample, unit, hidden), which gives a CellState
+//   advance(record, sums, state), which turns inputs into results and gives what to publish
+//   write_results(turn, values)
+//   finish(sample, unit, hidden, state)
 
 namespace foothill::rnn {
 

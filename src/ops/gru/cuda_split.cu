@@ -34,7 +34,8 @@ double chip_cycles(const Sizes& sizes, CellShape shape, const GpuSplit& split) {
   const auto warps = static_cast<double>(ceil_div(Index{split.units} * split.slices, kWarp));
   const double per_sample = (shape.is_backward ? 6.0 : 4.0) * split.columns + 12;
   const double product = split.samples * std::max(warps / 4, 1.5) * per_sample;
-  const double exchange = split.members == 1 ? 0 : 1500 + split.mailbox_words / 4.0;
+  const double exchange =
+      split.members == 1 ? 0 : 1500 + 4.0 * split.members + split.mailbox_words / 4.0;
   const auto waves =
       static_cast<double>(ceil_div(Index{split.teams} * split.members, gpu().multiprocessors));
   const double loading = warps * split.columns * 24 + (split.members == 1 ? 0 : 5000);

@@ -1,6 +1,6 @@
 #include "ops/gru/cuda_tables.cuh"
 
-#include <algorithm>
+#include <limits>
 
 namespace foothill::rnn {
 namespace {
@@ -27,18 +27,6 @@ FOOTHILL_KERNEL(kThreads) copy_elements(const __grid_constant__ Copy a) {
           read(a.from, matrix, own_row, column) + read(a.added, matrix, own_row, column));
 }
 
-/// The values travel as a kernel's arguments, so that a graph keeps its own copy of them.
-struct Upload {
-  Index* to;
-  int count;
-  std::array<Index, 480> values;
-};
-
-FOOTHILL_KERNEL(kThreads) upload(const __grid_constant__ Upload a) {
-  await_turn();
-  for (int i = thread_number(); i < a.count; i += kThreads) a.to[i] = a.values[i];
-}
-
 }  // namespace
 
 Table Table::dense(std::byte* data, DType dtype) const {
@@ -60,7 +48,9 @@ std::optional<Index> Table::pitch() const {
   const Index bytes = matrix_rows == 1 ? view.matrix_stride : view.row_stride;
   const bool is_even = matrices == 1 || view.matrix_stride == matrix_rows * bytes;
   const Index elements = bytes / view.column_stride;
-  return is_even && elements >= columns && elements <= std::numeric_limits<int>::max()
+  // The tensor cores' quick kernels need aligned rows.
+  const bool is_quick = view.dtype == DType::f32 || bytes % kVectorBytes == 0;
+  return is_even && is_quick && elements >= columns && elements <= std::numeric_limits<int>::max()
              ? std::optional(elements)
              : std::nullopt;
 }
@@ -76,31 +66,6 @@ void copy(const Table& from, const Table& to, const View& added) {
   const Index elements = to.rows() * to.columns;
   launch(copy_elements, {ceil_div(elements, kThreads), kThreads},
          Copy{from.view, added, to.view, elements, Divider(to.columns), Divider(to.matrix_rows)});
-}
-
-Index Call::weights_staging_bytes(Param which) const {
-  Index most = 0;
-  for (Index slot = 0; slot < sizes().slots(); ++slot)
-    most = std::max(most, weights(slot, which).staging_bytes());
-  return most;
-}
-
-Steps Call::steps(const Contract& op, Index place) const {
-  const Sizes& s = sizes();
-  if (!s.packed) return {s.steps, s.batch};
-  const Integers& counts = problem_.batch_sizes;
-  const HostIntegers values(op, "batch_sizes", counts, launch_->input(launch_->inputs.size() - 1));
-  check_batch_sizes(op, s, counts, values.data());
-  auto* const starts = reinterpret_cast<Index*>(at(place));
-  Upload some{starts, 0, {}};
-  for (Index time = 0, row = 0; time <= s.steps; ++time) {
-    some.values[some.count++] = row;
-    if (time < s.steps) row += counts.at(values.data(), time);
-    if (time < s.steps && some.count < std::ssize(some.values)) continue;
-    launch(upload, {1, kThreads}, some);
-    some.to += std::exchange(some.count, 0);
-  }
-  return {s.steps, s.batch, starts};
 }
 
 void multiply(const BlasMatrix& a, const BlasMatrix& b, const Table& c, bool accumulates,

@@ -27,23 +27,30 @@ struct Arguments {
   Divider pieces;
 };
 
+/// Neighbouring lanes add a projection's parts together, so that all are read at once.
+constexpr int kSumLanes = 8;
+
 struct Projected {
   float mix = 0;
   float inv_rms;
   float logit;
 
+  /// All lanes of a warp must make one.
   FOOTHILL_DEVICE Projected(const Arguments& a, Index token, int f) {
-    constexpr int kAtOnce = 8;
-    const float alpha = read(a.in.alpha, 0, std::min(f / a.n, 2));
+    constexpr int kAtOnce = 4;
+    const float alpha = read(a.in.alpha, 0, f < a.n ? 0 : (f < 2 * a.n ? 1 : 2));
     const float bias = read(a.in.bias, 0, f);
     const Projection& parts = a.projection;
     float squares = 0;
-    for (Index first = 0; first < parts.parts; first += kAtOnce) {
+    FOOTHILL_NO_UNROLL
+    for (int first = thread_number() % kSumLanes; first < parts.parts;
+         first += kAtOnce * kSumLanes) {
       std::array<std::array<float, 2>, kAtOnce> terms{};
       FOOTHILL_UNROLL
       for (int k = 0; k < kAtOnce; ++k) {
-        if (first + k >= parts.parts) continue;
-        const float* const row = a.partials + ((first + k) * parts.tokens + token) * parts.pitch;
+        const int part = first + k * kSumLanes;
+        if (part >= parts.parts) continue;
+        const float* const row = a.partials + (part * parts.tokens + token) * parts.pitch;
         terms[k] = {row[0], row[Projection::kFirstProjection + f]};
       }
       FOOTHILL_UNROLL
@@ -52,7 +59,8 @@ struct Projected {
         mix += term[1];
       }
     }
-    inv_rms = 1 / sqrtf(squares / a.count + a.norm_eps);
+    mix = reduce_lanes(mix, kSumLanes);
+    inv_rms = 1 / sqrtf(reduce_lanes(squares, kSumLanes) / a.count + a.norm_eps);
     logit = fmaf(alpha, mix * inv_rms, bias);
   }
 
@@ -66,11 +74,14 @@ FOOTHILL_DEVICE void make_gates(const Arguments& a) {
       static_cast<int>(std::min<Index>(a.projection.tokens - first, Index{kGateTokens}));
   const int n = a.n;
   auto* const logits = shared_memory<float>();
-  for (int item = thread_number(); item < tokens * a.projections; item += thread_count()) {
-    const int own = item / a.projections;
+  const int items = tokens * a.projections;
+  for (int done = 0; done < items; done += thread_count() / kSumLanes) {
+    const int item = done + thread_number() / kSumLanes;
+    const int own = std::min(item / a.projections, tokens - 1);
     const int f = item % a.projections;
     const Index token = first + own;
     const Projected projected(a, token, f);
+    if (item >= items || thread_number() % kSumLanes > 0) continue;
     write(a.out.h_mix, token, f, projected.mix);
     if (f == 0) write(a.out.inv_rms, token, 0, projected.inv_rms);
     if (f < n) {
@@ -102,9 +113,12 @@ FOOTHILL_DEVICE void collapse(const Arguments& a) {
   const Own share{std::min(number, a.shares - 1)};
   const auto x = share.template load_streams<T, Capacity>(a.in.x, token);
   auto* const weights = shared_memory<float>();
-  if (const int i = thread_number(); i < a.n)
-    weights[i] =
-        a.in.premix.present() ? read(a.in.premix, token, i) : Projected(a, token, i).h_pre(a);
+  if (thread_number() < Capacity * kSumLanes) {
+    const int i = thread_number() / kSumLanes;
+    const float weight = a.in.premix.present() ? read(a.in.premix, token, std::min(i, a.n - 1))
+                                               : Projected(a, token, std::min(i, a.n - 1)).h_pre(a);
+    if (i < a.n && thread_number() % kSumLanes == 0) weights[i] = weight;
+  }
   __syncthreads();
   std::array<float, Own::kLength> sums{};
   add_mix(sums, weights, 1, x, a.n);
@@ -112,7 +126,7 @@ FOOTHILL_DEVICE void collapse(const Arguments& a) {
 }
 
 template <DType T, int Capacity, Rows Kind>
-FOOTHILL_KERNEL(kThreads)
+FOOTHILL_KERNEL(kThreads, Capacity == kFewStreams && Kind == Rows::aligned ? 4 : 2)
 finish(const __grid_constant__ Arguments a) {
   await_turn();
   block_number() < a.gate_blocks ? make_gates<Capacity>(a) : collapse<T, Capacity, Kind>(a);
