@@ -188,7 +188,7 @@ void bind(nb::module_& scope, const Front& front, const char* name,
     const std::array objects{arguments.ptr()...};
     if (!front.accepts(objects)) return nb::none();
     try {
-      Call call(front, name);
+      Call call(front, name);  // NOLINT(misc-const-correctness): the function changes it.
       return function(call, arguments...);
     } catch (const Error&) {
       if (!front.defers(objects)) throw;
