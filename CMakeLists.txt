@@ -25,6 +25,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wno-psabi
 
 include(cmake/cuda.cmake)
 add_subdirectory(src)
+add_subdirectory(kit)
 include(cmake/install.cmake)
 
 if(FOOTHILL_BUILD_PYTHON)

@@ -15,7 +15,7 @@ include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 add_executable(foothill_tests ${sources})
-target_link_libraries(foothill_tests PRIVATE foothill_table GTest::gtest_main OpenMP::OpenMP_CXX)
+target_link_libraries(foothill_tests PRIVATE foothill_table foothill_kit GTest::gtest_main OpenMP::OpenMP_CXX)
 target_compile_options(foothill_tests PRIVATE -O1)
 target_compile_definitions(foothill_tests PRIVATE "FOOTHILL_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 gtest_discover_tests(foothill_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)

@@ -18,7 +18,7 @@ inline Range share(Index count, Index parts, Index part) {
 
 namespace detail {
 using RangeFunction = void (*)(const void* body, Index begin, Index end);
-void run_on_team(Index count, Index tasks, RangeFunction call, const void* body);
+FOOTHILL_API void run_on_team(Index count, Index tasks, RangeFunction call, const void* body);
 }  // namespace detail
 
 /// Splits [0, count) into at most `tasks` ranges, one per thread, and calls `body(begin, end)` on

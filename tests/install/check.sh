@@ -30,6 +30,11 @@ includes=(-I"$root/include" -I"$root/include/aclnn" -I"$root/include/aclnnop")
   -L"$root/lib64" -lacl_rt -lacl_op_compiler -lfmk_onnx_parser -ldl -o lookup
 ./lookup
 
+echo "an Ascend C kernel"
+"$CXX" -std=c++17 "$examples/kit/kernel.cpp" -I"$root/include" -I"$root/include/kit" \
+  -L"$(dirname "$(find "$root" -name libfoothill_kit.so)")" -lfoothill_kit -o kernel
+./kernel | grep -F -- '-500 -0.5 0 999'
+
 echo "pkg-config"
 PKG_CONFIG_PATH=$(dirname "$(find "$root" -name foothill.pc)") pkg-config --cflags --libs foothill |
   xargs "$CXX" -std=c++20 "$examples/cpp_api.cpp" -o plain

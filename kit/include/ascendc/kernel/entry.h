@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "ascendc/kernel/core.h"
+
+// What a kernel's entry uses: its markings, its tiling data and its core's number.
+
+// NOLINTBEGIN(*-reserved-identifier, *-macro-to-enum, *-macro-parentheses): the names are Ascend
+// C's.
+#define ASCENDC_CPU_DEBUG 1
+#define __CCE_KT_TEST__ 1
+#define __CCE_AICORE__ 220
+#define __NPU_ARCH__ 2201
+#define __global__
+#define __aicore__
+#define __gm__
+#define __ubuf__
+#define GM_ADDR __gm__ uint8_t*
+
+#define REGISTER_TILING_DEFAULT(Struct) using FoothillTilingData [[maybe_unused]] = Struct
+#define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) \
+  Struct name = ::foothill::kit::read_tiling<Struct>(tiling)
+#define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(FoothillTilingData, name, tiling)
+#define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) \
+  GET_TILING_DATA_WITH_STRUCT(Struct, name##_copy, tiling);   \
+  Struct* name = &name##_copy
+#define TILING_KEY_IS(key) (::foothill::kit::tiling_key() == static_cast<std::uint64_t>(key))
+#define KERNEL_TASK_TYPE_DEFAULT(type) static_assert(true)
+#define ASSERT(condition)                                                          \
+  ((condition) ? void()                                                            \
+               : ::foothill::kit::fail({"ASSERT", ::foothill::kit::Where::here()}, \
+                                       #condition " is false"))
+// NOLINTEND(*-reserved-identifier, *-macro-to-enum, *-macro-parentheses)
+
+namespace foothill::kit {
+
+FOOTHILL_API std::int64_t core_number(const Call& call);
+FOOTHILL_API std::int64_t core_count(const Call& call);
+FOOTHILL_API std::uint64_t tiling_key(FOOTHILL_WHERE);
+
+/// Refuses a read that passes the end of the allocation, if the address is in one.
+FOOTHILL_API void copy_tiling(const Call& call, void* to, const void* from, std::int64_t bytes);
+
+template <class Struct>
+Struct read_tiling(const void* tiling, FOOTHILL_WHERE) {
+  Struct data;
+  copy_tiling({"GET_TILING_DATA", where}, &data, tiling, sizeof data);
+  return data;
+}
+
+}  // namespace foothill::kit
+
+namespace AscendC {
+
+inline constexpr std::uint16_t ONE_BLK_SIZE = 32;
+inline constexpr std::uint16_t ONE_REPEAT_BYTE_SIZE = 256;
+inline constexpr std::uint8_t DEFAULT_REPEAT_STRIDE = 8;
+
+inline std::int64_t GetBlockIdx(FOOTHILL_WHERE) {
+  return foothill::kit::core_number({"GetBlockIdx", where});
+}
+inline std::int64_t GetBlockNum(FOOTHILL_WHERE) {
+  return foothill::kit::core_count({"GetBlockNum", where});
+}
+
+/// The kit's own calls need no workspace, so all of it is the user's.
+inline std::uint8_t* GetUserWorkspace(std::uint8_t* workspace) { return workspace; }
+inline void SetSysWorkspace(std::uint8_t* /*workspace*/) {}
+
+constexpr std::uint32_t DivCeil(std::uint32_t a, std::uint32_t b) { return (a + b - 1) / b; }
+constexpr std::uint32_t AlignUp(std::uint32_t a, std::uint32_t b) { return DivCeil(a, b) * b; }
+constexpr float ToFloat(bfloat16_t value) { return value; }
+constexpr bfloat16_t ToBfloat16(float value) { return value; }
+
+template <class A, class B>
+using IsSameType = std::is_same<A, B>;
+
+namespace Std {
+
+using std::is_same;
+using std::is_same_v;
+
+template <class A, class B>
+constexpr std::common_type_t<A, B> min(A a, B b) {
+  return a < b ? a : b;
+}
+
+template <class A, class B>
+constexpr std::common_type_t<A, B> max(A a, B b) {
+  return a > b ? a : b;
+}
+
+}  // namespace Std
+}  // namespace AscendC
