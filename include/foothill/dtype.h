@@ -35,29 +35,28 @@ FOOTHILL_API std::string_view name(DType dtype);
 
 /// The width of one element.
 constexpr int bits(DType dtype) {
-  using enum DType;
   switch (dtype) {
-    case none: break;
-    case i4: return 4;
-    case f8_e4m3:
-    case f8_e5m2:
-    case hif8:
-    case i8:
-    case u8:
-    case boolean: return 8;
-    case f16:
-    case bf16:
-    case i16:
-    case u16: return 16;
-    case f32:
-    case i32:
-    case u32:
-    case c32: return 32;
-    case f64:
-    case i64:
-    case u64:
-    case c64: return 64;
-    case c128: return 128;
+    case DType::none: break;
+    case DType::i4: return 4;
+    case DType::f8_e4m3:
+    case DType::f8_e5m2:
+    case DType::hif8:
+    case DType::i8:
+    case DType::u8:
+    case DType::boolean: return 8;
+    case DType::f16:
+    case DType::bf16:
+    case DType::i16:
+    case DType::u16: return 16;
+    case DType::f32:
+    case DType::i32:
+    case DType::u32:
+    case DType::c32: return 32;
+    case DType::f64:
+    case DType::i64:
+    case DType::u64:
+    case DType::c64: return 64;
+    case DType::c128: return 128;
   }
   return 0;
 }

@@ -117,6 +117,8 @@ TEST(Checker, Copies) {
     askew.SetGlobalBuffer(reinterpret_cast<float*>(reinterpret_cast<char*>(x.GetPhyAddr()) + 2));
     AT(DataCopy(ub.blank(), askew, 8));
   });
+  fails("needs bytes 70368744177664", [&](Scratch&) { AT(x.GetValue((Index{1} << 62) + 5)); });
+  fails("the divisor is 0", [](Scratch&) { AT(AlignUp(5, 0)); });
   fails("call SetGlobalBuffer", [](Scratch&) { AT(GlobalTensor<float>().GetValue(0)); });
   fails("needs bytes -4 to 0", [&](Scratch&) { AT(x.GetValue(-1)); });
 }
@@ -213,9 +215,21 @@ TEST(Checker, Stages) {
       Abs(a, a, 64);
     }
   });
-  fails("no PipeBarrier<PIPE_MTE3> between", [&](Scratch& ub) {
+  fails("it writes global bytes in stage MTE3", [&](Scratch& ub) {
     const auto a = ub.filled();
     for (const int start : {0, 4}) AT(DataCopy(x[start], a, 8));
+  });
+  fails("it reads global bytes in stage MTE2", [&](Scratch& ub) {
+    DataCopy(x, ub.filled(), 8);
+    AT(DataCopy(ub.blank(), x, 8));
+  });
+  warns("with only a queue for other stages between", [&](Scratch& ub) {
+    auto queue = queue_of(ub);
+    const auto tile = queue.AllocTensor<float>();
+    DataCopy(tile, x, 8);
+    queue.EnQue(tile);
+    AT(DataCopy(x[8], queue.DeQue<float>(), 8));
+    queue.FreeTensor(tile);
   });
   warns("in stage S, which Duplicate at ", [](Scratch& ub) {
     const auto a = ub.blank();

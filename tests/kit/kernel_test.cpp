@@ -69,6 +69,34 @@ TEST(KernelLibrary, Floats) {
   expect_arithmetic<half>(DType::f16);
 }
 
+TEST(KernelLibrary, ShortFloatsAreNumbers) {
+  constexpr half kLowest = std::numeric_limits<half>::lowest();
+  EXPECT_EQ(kLowest < 0 ? -kLowest : kLowest, 65504);
+  EXPECT_EQ(std::max(half(2048) + half(1), half(0)), 2048);
+  EXPECT_EQ(Std::max(kLowest, 0.5F), 0.5F);
+  EXPECT_EQ(std::numeric_limits<bfloat16_t>::max(), largest_finite(DType::bf16));
+}
+
+TEST(KernelLibrary, ABoundQueueOrdersTheStagesThatEachCallNames) {
+  using enum TPosition;
+  const Gm<float> x(std::vector<float>(24, -2));
+  expect_clean([&](Scratch& ub) {
+    TQueBind<VECIN, VECOUT, 1> queue;
+    ub.InitBuffer(queue, 1, 32);
+    for (const int first : {0, 8, 16}) {
+      const auto tile = queue.AllocTensor<float>();
+      DataCopy(tile, x[first], 8);
+      queue.EnQue<GM, VECIN>(tile);
+      Abs(tile, queue.DeQue<GM, VECIN, float>(), 8);
+      Abs(tile[3], tile[3], 0);
+      queue.EnQue<VECOUT, GM>(tile);
+      DataCopy(x[first], queue.DeQue<VECOUT, GM, float>(), 8);
+      queue.FreeTensor(tile);
+    }
+  });
+  EXPECT_EQ(x.values(), std::vector<float>(24, 2));
+}
+
 TEST(KernelLibrary, IntegersWrap) {
   expect_clean([](Scratch& ub) {
     const auto a = ub.holding<std::int16_t>({-4, 300, 32767});

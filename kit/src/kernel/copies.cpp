@@ -92,11 +92,13 @@ void copy(const Call& call, const Operand& to, const Global& from, const Runs& r
   if (padding.has_value && bits(to.dtype) == 64 && padding.value.bits != 0)
     core.fail(call, "64-bit elements can be padded only with 0");
   const Layout layout = lay_out(core, call, to.dtype, runs, runs.source_gap, left + right);
+  if (layout.count == 0) return;
   core.expect_aligned(call, "dst", to.place);
   expect_whole_elements(core, call, from, to.dtype);
   for (Index i = 0; i < layout.count; ++i) {
     const std::byte* const source =
         core.locate(call, from, Layout::run(layout.global_pitch, i, layout.length)).first;
+    core.order_global(call, source, layout.length, PIPE_MTE2, false);
     const Piece dst =
         core.write(call, "dst", to.place,
                    Layout::run(layout.destination_pitch, i, layout.padded_length), PIPE_MTE2);
@@ -121,9 +123,13 @@ void copy(const Call& call, const Operand& to, const Global& from, const Runs& r
 void copy(const Call& call, const Global& to, const Operand& from, const Runs& runs) {
   RunningCore& core = RunningCore::of(call);
   const Layout layout = lay_out(core, call, from.dtype, runs, runs.destination_gap);
+  if (layout.count == 0) return;
   core.expect_aligned(call, "src", from.place);
   expect_whole_elements(core, call, to, from.dtype);
   const bool is_atomic = core.atomic != Atomic::none;
+  if (is_atomic && core.atomic_dtype != from.dtype)
+    core.fail(call, "its elements are {}, but atomics are on for {}", name(from.dtype),
+              name(core.atomic_dtype));
   for (Index i = 0; i < layout.count; ++i) {
     const Piece source = core.read(call, "src", from.place,
                                    Layout::run(layout.source_pitch, i, layout.length), PIPE_MTE3);
@@ -132,20 +138,12 @@ void copy(const Call& call, const Global& to, const Operand& from, const Runs& r
     core.expect_defined(call, source.part(0, within));
     core.note_write(call, address, layout.length,
                     is_atomic ? GlobalWrite::Kind::atomic : GlobalWrite::Kind::copy);
+    core.order_global(call, address, layout.length, PIPE_MTE3, true);
     if (is_atomic) {
       combine(core, address, source.data(), layout.length);
-      continue;
+    } else {
+      std::memcpy(address, source.data(), layout.length);
     }
-    const auto start = reinterpret_cast<Index>(address);
-    if (const auto rival = core.global_uses.add(
-            {{start, start + layout.length}, PIPE_MTE3, true, core.clocks.now(PIPE_MTE3), call},
-            core.clocks)) {
-      core.fail(
-          call,
-          "it writes global bytes that {} at {} wrote, with no PipeBarrier<PIPE_MTE3> between",
-          rival->call.name, to_string(rival->call.where));
-    }
-    std::memcpy(address, source.data(), layout.length);
   }
   core.usage.bytes_out += layout.count * layout.length;
   core.usage.elements_out += 8 * layout.count * layout.length / bits(from.dtype);
@@ -154,6 +152,7 @@ void copy(const Call& call, const Global& to, const Operand& from, const Runs& r
 void copy(const Call& call, const Operand& to, const Operand& from, const Runs& runs) {
   RunningCore& core = RunningCore::of(call);
   const Layout layout = lay_out(core, call, to.dtype, runs, 0);
+  if (layout.count == 0) return;
   core.expect_aligned(call, "dst", to.place);
   core.expect_aligned(call, "src", from.place);
   for (Index i = 0; i < layout.count; ++i) {
@@ -174,9 +173,10 @@ void fill_global(const Call& call, const Global& to, DType dtype, Index count,
   if (count < 0 || count > Index{1} << 48)
     core.fail(call, "it has {} elements, which no allocation holds",
               static_cast<std::uint64_t>(count));
+  if (count == 0) return;
   const Index bytes = bytes_of(count, dtype);
   std::byte* const address = core.locate(call, to, {0, bytes}).first;
-  if (bytes > 0) core.note_write(call, address, bytes, GlobalWrite::Kind::copy);
+  core.note_write(call, address, bytes, GlobalWrite::Kind::copy);
   fill(address, dtype, count, value);
   core.usage.bytes_out += bytes;
 }

@@ -78,6 +78,15 @@ std::pair<std::byte*, Index> RunningCore::locate(const Call& call, const Global&
   return {region->address + own.begin, std::clamp<Index>(region->bytes - own.begin, 0, own.size())};
 }
 
+void RunningCore::order_global(const Call& call, const std::byte* address, Index bytes,
+                               pipe_t stage, bool writes) {
+  const Use use{
+      {number_of(address), number_of(address) + bytes}, stage, writes, clocks.now(stage), call};
+  if (const std::optional<Use> rival = global_uses.rival_of(use, clocks))
+    report_race(use, *rival, writes ? "it writes global bytes" : "it reads global bytes");
+  if (stage == PIPE_MTE3 && atomic == Atomic::none) global_uses.add(use);
+}
+
 void RunningCore::note_write(const Call& call, const std::byte* address, Index bytes,
                              GlobalWrite::Kind kind) {
   const Range addresses{number_of(address), number_of(address) + bytes};
@@ -111,12 +120,16 @@ void check_races(std::vector<GlobalWrite>& writes) {
 }
 
 void get_global(const Call& call, const Global& place, void* value, Index bytes) {
-  std::memcpy(value, RunningCore::of(call).locate(call, place, {0, bytes}).first, bytes);
+  RunningCore& core = RunningCore::of(call);
+  const std::byte* const address = core.locate(call, place, {0, bytes}).first;
+  core.order_global(call, address, bytes, PIPE_S, false);
+  std::memcpy(value, address, bytes);
 }
 
 void set_global(const Call& call, const Global& place, const void* value, Index bytes) {
   RunningCore& core = RunningCore::of(call);
   std::byte* const address = core.locate(call, place, {0, bytes}).first;
+  core.order_global(call, address, bytes, PIPE_S, true);
   core.note_write(call, address, bytes, GlobalWrite::Kind::scalar);
   ++core.usage.elements_out;
   std::memcpy(address, value, bytes);

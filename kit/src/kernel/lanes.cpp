@@ -23,7 +23,8 @@ Lanes::Lanes(RunningCore& core, const Call& call, const Operands& operands, cons
   for (std::size_t i = 0; i < operands_.size(); ++i) {
     if (operands_[i].dtype == DType::none) continue;
     widest = std::max(widest, bits(operands_[i].dtype));
-    core.expect_aligned(call, kNames[i], operands_[i].place);
+    if (span.form != Span::Form::count || span.mask.count != 0)
+      core.expect_aligned(call, kNames[i], operands_[i].place);
   }
   per_repeat_ = 8 * kRepeatBytes / widest;
   is_contiguous_ = span.form == Span::Form::count;

@@ -9,19 +9,18 @@ namespace {
 
 Piece use(RunningCore& core, const Call& call, std::string_view name, const Piece& piece,
           pipe_t stage, bool writes) {
-  const std::optional<Use> rival = piece.buffer->uses.add(
-      {piece.bytes, stage, writes, core.clocks.now(stage), call}, core.clocks);
-  if (!rival) return piece;
-  const std::string race = fmt::format(
-      "{} {} bytes {} to {} of its buffer in stage {}, which {} at {} {} in stage {}, with no "
-      "queue, flag or barrier between",
-      name, writes ? "writes" : "reads", piece.bytes.begin, piece.bytes.end, kStageNames.at(stage),
-      rival->call.name, to_string(rival->call.where), rival->writes ? "wrote" : "read",
-      kStageNames.at(rival->stage));
-  // A device's compiler can put in the scalar stage's waits.
-  if (stage != PIPE_S && rival->stage != PIPE_S) core.fail(call, "{}", race);
-  core.warn(call, "{}", race);
+  const Use use{piece.bytes, stage, writes, core.clocks.now(stage), call};
+  if (const std::optional<Use> rival = piece.buffer->uses.rival_of(use, core.clocks))
+    core.report_race(use, *rival,
+                     fmt::format("{} {} bytes {} to {} of its buffer", name,
+                                 writes ? "writes" : "reads", piece.bytes.begin, piece.bytes.end));
+  piece.buffer->uses.add(use);
   return piece;
+}
+
+/// The call that first read what these bytes were made from, if they were made at all.
+std::optional<Call> origin_of(const Buffer& buffer, const Range& bytes) {
+  return buffer.tainted.meets(bytes) ? buffer.tainted_by : std::nullopt;
 }
 
 }  // namespace
@@ -64,7 +63,7 @@ Piece RunningCore::write(const Call& call, std::string_view name, const Local& p
 
 void RunningCore::expect_defined(const Call& call, const Piece& piece) {
   piece.buffer->defined.for_each_gap(piece.bytes, [&](const Range& gap) {
-    if (const std::optional<Call>& origin = piece.buffer->undefined_from) {
+    if (const std::optional<Call> origin = origin_of(*piece.buffer, gap)) {
       warn(*origin, "it reads UB that was never written, and {} at {} uses {} bytes made from that",
            call.name, to_string(call.where), gap.size());
     } else {
@@ -80,14 +79,14 @@ void Undefined::take_from(const Call& call, const Piece& source, DType dtype) {
   source.buffer->defined.for_each_gap(source.bytes, [&](const Range& gap) {
     elements.add({8 * (gap.begin - source.bytes.begin) / element_bits,
                   ceil_div(8 * (gap.end - source.bytes.begin), element_bits)});
-    origin = source.buffer->undefined_from.value_or(call);
+    origin = origin_of(*source.buffer, gap).value_or(call);
   });
 }
 
 void Undefined::take_element(const Call& call, const Piece& source, Index element) {
   if (source.is_defined()) return;
   elements.add({element, element + 1});
-  origin = source.buffer->undefined_from.value_or(call);
+  origin = origin_of(*source.buffer, source.bytes).value_or(call);
 }
 
 void Undefined::pass_to(const Piece& result, int element_bits) const {
@@ -95,9 +94,7 @@ void Undefined::pass_to(const Piece& result, int element_bits) const {
     const Range bytes{
         result.bytes.begin + ceil_div(range.begin * element_bits, 8),
         std::min(result.bytes.begin + range.end * element_bits / 8, result.bytes.end)};
-    if (bytes.size() <= 0) continue;
-    result.buffer->defined.remove(bytes);
-    result.buffer->undefined_from = origin;
+    if (bytes.size() > 0) result.buffer->taint(bytes, origin);
   }
 }
 

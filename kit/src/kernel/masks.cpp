@@ -43,7 +43,10 @@ void compare(const Call& call, CMPMODE mode, const Operands& operands, const Spa
     core.fail(call, "{} elements are {} bytes, but must be a multiple of {}", span.mask.count,
               bytes, kRepeatBytes);
   core.expect_aligned(call, "dst", operands.dst.place);
-  const Lanes lanes(core, call, {{}, operands.a, operands.b}, span);
+  // It ignores a mask, but not a count that stands in for one.
+  const bool is_counted = core.mask_counts && span.form == Span::Form::mask;
+  const Lanes lanes(core, call, {{}, operands.a, operands.b},
+                    is_counted ? Span::of(false, 0, 0) : span);
   lanes.for_each_run([&](const Run& run) {
     const Piece a = lanes.read(run, 1);
     const Piece b = lanes.read(run, 2);
@@ -53,6 +56,10 @@ void compare(const Call& call, CMPMODE mode, const Operands& operands, const Spa
     const Index first = (run.repeat * lanes.per_repeat() + run.lane) / 8;
     const Piece dst =
         core.write(call, "dst", operands.dst.place, {first, first + run.count / 8}, PIPE_V);
+    for (const Piece& source : {a, b}) {
+      if (dst.meets(source) && dst.bytes.begin != source.bytes.begin)
+        core.fail(call, "dst starts inside a source, but must be apart from it or start with it");
+    }
     undefined.pass_to(dst, 1);
     visit_element(dtype, [&]<class T>() {
       for (Index byte = 0; byte < dst.bytes.size(); ++byte) {

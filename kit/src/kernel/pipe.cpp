@@ -14,6 +14,16 @@ using State = Buffer::State;
 constexpr Index kMostBuffers = 64;
 constexpr Index kMostInUse = 8;
 
+bool passes_through(const Route& route) {
+  return route.from == TPosition::VECIN && route.to == TPosition::VECOUT;
+}
+pipe_t producer_of(const Route& route) {
+  return route.from == TPosition::GM || passes_through(route) ? PIPE_MTE2 : PIPE_V;
+}
+pipe_t consumer_of(const Route& route) {
+  return route.to == TPosition::GM || passes_through(route) ? PIPE_MTE3 : PIPE_V;
+}
+
 RunningCore& with_pipe(const Call& call) {
   RunningCore& core = RunningCore::of(call);
   if (core.pipe == nullptr) core.fail(call, "this core has no TPipe");
@@ -67,15 +77,14 @@ Buffer& held_buffer(RunningCore& core, const Call& call, const Queue& queue, con
   return buffer;
 }
 
-/// A queue orders everything that concerns the buffer which it hands over.
 Lease hand_over(RunningCore& core, std::deque<int>& from, pipe_t stage) {
   const int number = from.front();
   from.pop_front();
   Buffer& buffer = core.buffers[number];
   buffer.state = State::held;
-  buffer.uses.clear();
   core.clocks.await(stage, buffer.signal);
   core.clocks.await(PIPE_S, buffer.signal);
+  buffer.uses.hand_over(stage, core.clocks);
   return {{number, buffer.lease, 0}, buffer.bytes};
 }
 
@@ -109,9 +118,7 @@ AscendC::TPipe* current_pipe(const Call& call) { return with_pipe(call).pipe; }
 Handle make_queue(const Call& call, const QueueShape& shape, Index buffers, Index bytes) {
   RunningCore& core = with_pipe(call);
   if (buffers == 0) core.fail(call, "a queue must have at least one buffer");
-  const bool passes_through = shape.from == TPosition::VECIN && shape.to == TPosition::VECOUT;
-  Queue queue{shape.from == TPosition::GM || passes_through ? PIPE_MTE2 : PIPE_V,
-              shape.to == TPosition::GM || passes_through ? PIPE_MTE3 : PIPE_V,
+  Queue queue{producer_of(shape), consumer_of(shape),
               shape.from == TPosition::GM ? shape.to : shape.from, shape.depth,
               add_buffers(core, call, buffers, bytes, State::free)};
   for (Index number = queue.buffers.begin; number < queue.buffers.end; ++number)
@@ -136,22 +143,22 @@ Lease take_buffer(const Call& call, const Handle& queue) {
   return hand_over(core, own.free, own.producer);
 }
 
-void enqueue(const Call& call, const Handle& queue, const Local& tensor) {
+void enqueue(const Call& call, const Handle& queue, const Route& route, const Local& tensor) {
   RunningCore& core = RunningCore::of(call);
   Queue& own = queue_of(core, call, queue);
   Buffer& buffer = held_buffer(core, call, own, tensor);
   if (std::ssize(own.queued) >= own.depth)
     core.fail(call, "the queue is full: its depth is {}", own.depth);
   buffer.state = State::queued;
-  buffer.signal = core.clocks.signal(own.producer);
+  buffer.signal = core.clocks.signal(producer_of(route));
   own.queued.push_back(tensor.buffer);
 }
 
-Lease dequeue(const Call& call, const Handle& queue) {
+Lease dequeue(const Call& call, const Handle& queue, const Route& route) {
   RunningCore& core = RunningCore::of(call);
   Queue& own = queue_of(core, call, queue);
   if (own.queued.empty()) core.fail(call, "the queue is empty, so a device would wait for ever");
-  return hand_over(core, own.queued, own.consumer);
+  return hand_over(core, own.queued, consumer_of(route));
 }
 
 void give_back(const Call& call, const Handle& queue, const Local& tensor) {

@@ -98,9 +98,7 @@ class Reducer {
     if (order != ReduceOrder::ORDER_ONLY_VALUE)
       store(static_cast<Bits>(result.index), dst.data(),
             order == ReduceOrder::ORDER_VALUE_INDEX ? 1 : 0);
-    if (result.is_defined) return;
-    dst.buffer->defined.remove(dst.bytes);
-    dst.buffer->undefined_from = undefined_.origin;
+    if (!result.is_defined) dst.buffer->taint(dst.bytes, undefined_.origin);
   }
 
   RunningCore& core_;

@@ -19,6 +19,19 @@ std::string RunningCore::message(const Call& call, std::string_view text) const 
   return fmt::format("{}: core {}: {}: {}", to_string(call.where), number, call.name, text);
 }
 
+void RunningCore::report_race(const Use& use, const Use& rival, std::string_view what) {
+  const std::string race = fmt::format(
+      "{} in stage {}, which {} at {} {} in stage {}, with {} between", what,
+      kStageNames.at(use.stage), rival.call.name, to_string(rival.call.where),
+      rival.writes ? "wrote" : "read", kStageNames.at(rival.stage),
+      rival.is_handed_over ? "only a queue for other stages" : "no queue, flag or barrier");
+  // A device's compiler can put in the scalar stage's waits, and a queue's wait often happens to
+  // serve.
+  if (use.stage != PIPE_S && rival.stage != PIPE_S && !rival.is_handed_over)
+    fail(use.call, "{}", race);
+  warn(use.call, "{}", race);
+}
+
 void RunningCore::expect_dtype(const Call& call, DType dtype, DTypeSet allowed) const {
   if (allowed.contains(dtype)) return;
   std::string names;

@@ -37,7 +37,14 @@ struct Buffer {
   Times signal{};  ///< From the stage that handed it over.
   Uses uses{};
   Ranges defined{};
-  std::optional<Call> undefined_from{};  ///< The call that read what nothing had written.
+  Ranges tainted{};                  ///< Made at some time from what nothing had written.
+  std::optional<Call> tainted_by{};  ///< The latest call to have read such a thing.
+
+  void taint(const Range& some, const std::optional<Call>& origin) {
+    defined.remove(some);
+    tainted.add(some);
+    tainted_by = origin;
+  }
 };
 
 struct Queue {
@@ -104,6 +111,7 @@ struct RunningCore {
   }
 
   std::string message(const Call& call, std::string_view text) const;
+  void report_race(const Use& use, const Use& rival, std::string_view what);
   void expect_dtype(const Call& call, DType dtype, DTypeSet allowed) const;
 
   // local.cpp
@@ -128,6 +136,11 @@ struct RunningCore {
 
   /// Also gives how many of the bytes lie within the allocation.
   std::pair<std::byte*, Index> locate(const Call& call, const Global& place, Range bytes);
+
+  /// Checks an access against this core's copies to global memory. A copy that is not atomic joins
+  /// them.
+  void order_global(const Call& call, const std::byte* address, Index bytes, pipe_t stage,
+                    bool writes);
   void note_write(const Call& call, const std::byte* address, Index bytes, GlobalWrite::Kind kind);
 
   /// What must hold at the end of a pipe, and of the kernel.

@@ -52,35 +52,43 @@ struct Use {
   bool writes;
   Index time;
   Call call;
+  bool is_handed_over = false;  ///< A queue has passed its buffer on since.
 };
 
 /// The latest uses of some memory.
 class Uses {
  public:
-  /// Gives the latest use that this one races with, and a scalar one only if there is no other.
-  std::optional<Use> add(const Use& use, const Clocks& clocks) {
+  /// The latest use that this one races with, and of those the one that most surely does.
+  std::optional<Use> rival_of(const Use& use, const Clocks& clocks) const {
     std::optional<Use> rival;
-    Use* alike = nullptr;
-    for (Use& earlier : latest_) {
+    for (const Use& earlier : latest_) {
       if ((use.writes || earlier.writes) && earlier.bytes.meets(use.bytes) &&
           !clocks.has_seen(use.stage, earlier.stage, earlier.time) &&
           (!rival || earlier.stage != PIPE_S))
         rival = earlier;
-      if (earlier.stage == use.stage && earlier.writes == use.writes && earlier.time == use.time &&
-          earlier.bytes.touches(use.bytes))
-        alike = &earlier;
     }
-    if (alike != nullptr) {
-      alike->bytes.take_in(use.bytes);
-      alike->call = use.call;
-      return rival;
-    }
-    if (latest_.size() == kMost) latest_.erase(latest_.begin());
-    latest_.push_back(use);
     return rival;
   }
 
-  void clear() { latest_.clear(); }
+  void add(const Use& use) {
+    for (Use& earlier : latest_) {
+      if (earlier.stage == use.stage && earlier.writes == use.writes && earlier.time == use.time &&
+          !earlier.is_handed_over && earlier.call.where.line == use.call.where.line &&
+          earlier.bytes.touches(use.bytes))
+        return earlier.bytes.take_in(use.bytes);
+    }
+    if (latest_.size() == kMost) latest_.erase(latest_.begin());
+    latest_.push_back(use);
+  }
+
+  /// A queue has passed the buffer on to a stage, which need not recall what it has seen.
+  void hand_over(pipe_t stage, const Clocks& clocks) {
+    std::erase_if(latest_, [&](const Use& use) {
+      return use.stage == PIPE_S ||
+             (use.is_handed_over && clocks.has_seen(stage, use.stage, use.time));
+    });
+    for (Use& use : latest_) use.is_handed_over = true;
+  }
 
  private:
   static constexpr std::size_t kMost = 16;

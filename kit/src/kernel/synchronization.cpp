@@ -82,6 +82,8 @@ void release_event(const Call& call, HardEvent event, int id) {
 
 void meet_cores(const Call& call, Index cores) {
   RunningCore& core = RunningCore::of(call);
+  if (cores < 0 || cores > core.launch.cores)
+    core.fail(call, "it is for {} cores, but the launch has {}", cores, core.launch.cores);
   order_all_stages(core.clocks);
   core.phase = core.cores.meet(core, call, cores == 0 ? core.launch.cores : cores);
 }

@@ -80,6 +80,7 @@ void gather(const Call& call, const Operands& operands, Index base, Index count)
   RunningCore& core = RunningCore::of(call);
   const DType dtype = operands.dst.dtype;
   core.expect_dtype(call, dtype, kFloats | kIntegers);
+  core.expect_aligned(call, "src", operands.a.place);
   const Lanes lanes(core, call, {operands.dst, {}, operands.b}, Span::of(count));
   lanes.for_each_run([&](const Run& run) {
     const Piece offsets = lanes.read(run, 2);

@@ -31,9 +31,12 @@ struct Lease {
   }
 };
 
-struct QueueShape {
+struct Route {
   AscendC::TPosition from;
   AscendC::TPosition to;
+};
+
+struct QueueShape : Route {
   int depth;
 };
 
@@ -45,8 +48,9 @@ FOOTHILL_API AscendC::TPipe* current_pipe(const Call& call);
 FOOTHILL_API Handle make_queue(const Call& call, const QueueShape& shape, std::int64_t buffers,
                                std::int64_t bytes);
 FOOTHILL_API Lease take_buffer(const Call& call, const Handle& queue);
-FOOTHILL_API void enqueue(const Call& call, const Handle& queue, const Local& tensor);
-FOOTHILL_API Lease dequeue(const Call& call, const Handle& queue);
+FOOTHILL_API void enqueue(const Call& call, const Handle& queue, const Route& route,
+                          const Local& tensor);
+FOOTHILL_API Lease dequeue(const Call& call, const Handle& queue, const Route& route);
 FOOTHILL_API void give_back(const Call& call, const Handle& queue, const Local& tensor);
 
 FOOTHILL_API Handle make_scratch(const Call& call, std::int64_t bytes);
@@ -67,25 +71,26 @@ class TQueBind {
     return foothill::kit::take_buffer({"AllocTensor", where}, handle_).template as<T>();
   }
 
-  template <class T>
+  template <TPosition Source, TPosition Destination, class T>
   bool EnQue(const LocalTensor<T>& tensor, FOOTHILL_WHERE) {
-    foothill::kit::enqueue({"EnQue", where}, handle_, tensor.place());
+    foothill::kit::enqueue({"EnQue", where}, handle_, {Source, Destination}, tensor.place());
     return true;
   }
 
-  template <TPosition Source, TPosition Destination, class T>
+  template <class T>
   bool EnQue(const LocalTensor<T>& tensor, FOOTHILL_WHERE) {
-    return EnQue<T>(tensor, where);
+    return EnQue<From, To, T>(tensor, where);
+  }
+
+  template <TPosition Source, TPosition Destination, class T>
+  LocalTensor<T> DeQue(FOOTHILL_WHERE) {
+    return foothill::kit::dequeue({"DeQue", where}, handle_, {Source, Destination})
+        .template as<T>();
   }
 
   template <class T>
   LocalTensor<T> DeQue(FOOTHILL_WHERE) {
-    return foothill::kit::dequeue({"DeQue", where}, handle_).template as<T>();
-  }
-
-  template <TPosition Source, TPosition Destination, class T>
-  LocalTensor<T> DeQue(FOOTHILL_WHERE) {
-    return DeQue<T>(where);
+    return DeQue<From, To, T>(where);
   }
 
   template <class T>
@@ -146,7 +151,7 @@ class TPipe {
   bool InitBuffer(TQueBind<From, To, Depth, Options>& queue, std::uint8_t buffers,
                   std::uint32_t bytes, FOOTHILL_WHERE) {
     queue.handle_ =
-        foothill::kit::make_queue({"InitBuffer", where}, {From, To, Depth}, buffers, bytes);
+        foothill::kit::make_queue({"InitBuffer", where}, {{From, To}, Depth}, buffers, bytes);
     return true;
   }
 

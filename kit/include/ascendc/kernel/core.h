@@ -53,9 +53,12 @@ constexpr DType dtype_of() {
   }
 }
 
+/// A count that no memory holds stays one, and does not wrap.
 template <class T>
 constexpr std::int64_t bytes_of_elements(std::int64_t count) {
-  return count * bits(dtype_of<T>()) / 8;
+  constexpr std::int64_t kMost = std::int64_t{1} << 44;
+  const std::int64_t bounded = count > kMost ? kMost : (count < -kMost ? -kMost : count);
+  return std::is_same_v<T, int4b_t> ? bounded / 2 : bounded * std::int64_t{sizeof(T)};
 }
 
 /// Keeps a parameter from taking part in deduction.
@@ -100,7 +103,8 @@ struct Scalar {
 
 /// A number of lanes, or a bit for each.
 struct Mask {
-  template <class Integer, std::enable_if_t<std::is_integral_v<Integer>, int> = 0>
+  template <class Integer,
+            std::enable_if_t<std::is_integral_v<Integer> || std::is_enum_v<Integer>, int> = 0>
   Mask(Integer lanes) : count(static_cast<std::int64_t>(lanes)) {}
   template <class Word, std::enable_if_t<sizeof(Word) == sizeof(std::uint64_t), int> = 0>
   Mask(const Word* lanes) : words(reinterpret_cast<const std::uint64_t*>(lanes)) {}

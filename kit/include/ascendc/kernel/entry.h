@@ -29,10 +29,36 @@
   Struct* name = &name##_copy
 #define TILING_KEY_IS(key) (::foothill::kit::tiling_key() == static_cast<std::uint64_t>(key))
 #define KERNEL_TASK_TYPE_DEFAULT(type) static_assert(true)
-#define ASSERT(condition)                                                          \
-  ((condition) ? void()                                                            \
-               : ::foothill::kit::fail({"ASSERT", ::foothill::kit::Where::here()}, \
-                                       #condition " is false"))
+#define ASSERT(...)                                                                  \
+  ((__VA_ARGS__) ? void()                                                            \
+                 : ::foothill::kit::fail({"ASSERT", ::foothill::kit::Where::here()}, \
+                                         #__VA_ARGS__ " is false"))
+
+// Kernels compare these in #if.
+#define DT_FLOAT 0
+#define DT_FLOAT16 1
+#define DT_INT8 2
+#define DT_INT32 3
+#define DT_UINT8 4
+#define DT_INT16 6
+#define DT_UINT16 7
+#define DT_UINT32 8
+#define DT_INT64 9
+#define DT_UINT64 10
+#define DT_DOUBLE 11
+#define DT_BOOL 12
+#define DT_COMPLEX64 16
+#define DT_COMPLEX128 17
+#define DT_BF16 27
+#define DT_UNDEFINED 28
+#define DT_INT4 29
+#define DT_COMPLEX32 33
+#define FORMAT_NCHW 0
+#define FORMAT_NHWC 1
+#define FORMAT_ND 2
+#define FORMAT_NC1HWC0 3
+#define FORMAT_FRACTAL_Z 4
+#define FORMAT_FRACTAL_NZ 29
 // NOLINTEND(*-reserved-identifier, *-macro-to-enum, *-macro-parentheses)
 
 namespace foothill::kit {
@@ -70,8 +96,13 @@ inline std::int64_t GetBlockNum(FOOTHILL_WHERE) {
 inline std::uint8_t* GetUserWorkspace(std::uint8_t* workspace) { return workspace; }
 inline void SetSysWorkspace(std::uint8_t* /*workspace*/) {}
 
-constexpr std::uint32_t DivCeil(std::uint32_t a, std::uint32_t b) { return (a + b - 1) / b; }
-constexpr std::uint32_t AlignUp(std::uint32_t a, std::uint32_t b) { return DivCeil(a, b) * b; }
+constexpr std::uint32_t DivCeil(std::uint32_t a, std::uint32_t b, FOOTHILL_WHERE) {
+  if (b == 0) foothill::kit::fail({"DivCeil", where}, "the divisor is 0, but must not be");
+  return a / b + (a % b == 0 ? 0 : 1);
+}
+constexpr std::uint32_t AlignUp(std::uint32_t a, std::uint32_t b, FOOTHILL_WHERE) {
+  return DivCeil(a, b, where) * b;
+}
 constexpr float ToFloat(bfloat16_t value) { return value; }
 constexpr bfloat16_t ToBfloat16(float value) { return value; }
 
@@ -84,13 +115,15 @@ using std::is_same;
 using std::is_same_v;
 
 template <class A, class B>
-constexpr std::common_type_t<A, B> min(A a, B b) {
-  return a < b ? a : b;
+constexpr auto min(A a, B b) {
+  using Both = std::conditional_t<std::is_same_v<A, B>, A, decltype(a + b)>;
+  return static_cast<Both>(a) < static_cast<Both>(b) ? static_cast<Both>(a) : static_cast<Both>(b);
 }
 
 template <class A, class B>
-constexpr std::common_type_t<A, B> max(A a, B b) {
-  return a > b ? a : b;
+constexpr auto max(A a, B b) {
+  using Both = decltype(min(a, b));
+  return static_cast<Both>(a) > static_cast<Both>(b) ? static_cast<Both>(a) : static_cast<Both>(b);
 }
 
 }  // namespace Std

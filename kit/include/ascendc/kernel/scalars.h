@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 namespace foothill::kit {
 
 struct HalfFormat {
   using Bits = _Float16;
+  static constexpr float kLeastNormal = 0x1p-14F;
+  static constexpr float kMost = 65504;
+  static constexpr float kEpsilon = 0x1p-10F;
 
   static constexpr Bits narrow(float value) { return static_cast<Bits>(value); }
   static constexpr float widen(Bits bits) { return bits; }
@@ -14,6 +18,9 @@ struct HalfFormat {
 
 struct BrainFormat {
   using Bits = std::uint16_t;
+  static constexpr float kLeastNormal = 0x1p-126F;
+  static constexpr float kMost = 0x1.FEp127F;
+  static constexpr float kEpsilon = 0x1p-7F;
 
   static constexpr Bits narrow(float value) {
     const auto bits = __builtin_bit_cast(std::uint32_t, value);
@@ -25,7 +32,7 @@ struct BrainFormat {
   }
 };
 
-/// Arithmetic on one is that of float.
+/// Arithmetic on two of a kind gives a third. With any other number, it is that of float.
 template <class Format>
 class ShortFloat {
  public:
@@ -35,6 +42,7 @@ class ShortFloat {
 
   constexpr operator float() const { return Format::widen(bits_); }
 
+  constexpr ShortFloat operator-() const { return -Format::widen(bits_); }
   constexpr ShortFloat& operator+=(float other) { return *this = *this + other; }
   constexpr ShortFloat& operator-=(float other) { return *this = *this - other; }
   constexpr ShortFloat& operator*=(float other) { return *this = *this * other; }
@@ -44,6 +52,17 @@ class ShortFloat {
   typename Format::Bits bits_;
 };
 
+#define FOOTHILL_OPERATOR(sign)                                                            \
+  template <class Format>                                                                  \
+  constexpr ShortFloat<Format> operator sign(ShortFloat<Format> a, ShortFloat<Format> b) { \
+    return static_cast<float>(a) sign static_cast<float>(b);                               \
+  }
+FOOTHILL_OPERATOR(+)
+FOOTHILL_OPERATOR(-)
+FOOTHILL_OPERATOR(*)
+FOOTHILL_OPERATOR(/)
+#undef FOOTHILL_OPERATOR
+
 /// Only tensors hold these, two to a byte.
 struct Nibble {};
 
@@ -52,3 +71,26 @@ struct Nibble {};
 using half = foothill::kit::ShortFloat<foothill::kit::HalfFormat>;
 using bfloat16_t = foothill::kit::ShortFloat<foothill::kit::BrainFormat>;
 using int4b_t = foothill::kit::Nibble;
+
+namespace AscendC {
+using ::int4b_t;
+}  // namespace AscendC
+
+template <class Format>
+class std::numeric_limits<foothill::kit::ShortFloat<Format>> {
+  using T = foothill::kit::ShortFloat<Format>;
+
+ public:
+  static constexpr bool is_specialized = true;
+  static constexpr bool is_signed = true;
+  static constexpr bool is_integer = false;
+  static constexpr bool has_infinity = true;
+  static constexpr bool has_quiet_NaN = true;
+
+  static constexpr T min() { return Format::kLeastNormal; }
+  static constexpr T max() { return Format::kMost; }
+  static constexpr T lowest() { return -Format::kMost; }
+  static constexpr T epsilon() { return Format::kEpsilon; }
+  static constexpr T infinity() { return std::numeric_limits<float>::infinity(); }
+  static constexpr T quiet_NaN() { return std::numeric_limits<float>::quiet_NaN(); }
+};

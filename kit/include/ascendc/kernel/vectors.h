@@ -171,20 +171,21 @@ namespace AscendC {
                  (a.operand(), {}, foothill::kit::Scalar(scalar)))
 
 /// The scratch and the count are each optional.
-#define FOOTHILL_COMPOSITE_OF(Name, op, sources, operands)                                       \
-  template <class T, bool ReusesSource = false>                                                  \
-  void Name(const LocalTensor<T>& dst, FOOTHILL_LIST sources,                                    \
-            const LocalTensor<std::uint8_t>& scratch, std::int64_t count = -1, FOOTHILL_WHERE) { \
-    foothill::kit::apply(                                                                        \
-        {#Name, where}, foothill::kit::Op::op, {dst.operand(), FOOTHILL_LIST operands},          \
-        foothill::kit::Span::of(count < 0 ? a.GetSize() : count), scratch.operand());            \
-  }                                                                                              \
-  template <class T, bool ReusesSource = false>                                                  \
-  void Name(const LocalTensor<T>& dst, FOOTHILL_LIST sources, std::int64_t count = -1,           \
-            FOOTHILL_WHERE) {                                                                    \
-    foothill::kit::apply({#Name, where}, foothill::kit::Op::op,                                  \
-                         {dst.operand(), FOOTHILL_LIST operands},                                \
-                         foothill::kit::Span::of(count < 0 ? a.GetSize() : count));              \
+#define FOOTHILL_COMPOSITE_OF(Name, op, sources, operands)                                     \
+  template <class T, bool ReusesSource = false>                                                \
+  void Name(const LocalTensor<T>& dst, FOOTHILL_LIST sources,                                  \
+            const LocalTensor<std::uint8_t>& scratch, std::int64_t count = INT64_MIN,          \
+            FOOTHILL_WHERE) {                                                                  \
+    foothill::kit::apply(                                                                      \
+        {#Name, where}, foothill::kit::Op::op, {dst.operand(), FOOTHILL_LIST operands},        \
+        foothill::kit::Span::of(count == INT64_MIN ? a.GetSize() : count), scratch.operand()); \
+  }                                                                                            \
+  template <class T, bool ReusesSource = false>                                                \
+  void Name(const LocalTensor<T>& dst, FOOTHILL_LIST sources, std::int64_t count = INT64_MIN,  \
+            FOOTHILL_WHERE) {                                                                  \
+    foothill::kit::apply({#Name, where}, foothill::kit::Op::op,                                \
+                         {dst.operand(), FOOTHILL_LIST operands},                              \
+                         foothill::kit::Span::of(count == INT64_MIN ? a.GetSize() : count));   \
   }
 #define FOOTHILL_COMPOSITE(Name, op) \
   FOOTHILL_COMPOSITE_OF(Name, op, (const LocalTensor<T>& a), (a.operand()))
