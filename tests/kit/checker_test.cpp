@@ -60,7 +60,7 @@ TEST(Checker, Pipes) {
   for (const auto& [count, offset, text] :
        {std::tuple(9, 32, "needs bytes 32 to 68 of its buffer, which has only 64"),
         {1, 4, "a multiple of 32"}}) {
-    fails(text, [&, count = count, offset = offset](Scratch& ub) {
+    fails(text, [&](Scratch& ub) {
       TBuf<> buffer;
       ub.InitBuffer(buffer, 64);
       AT(buffer.GetWithOffset<float>(count, offset));
@@ -71,7 +71,7 @@ TEST(Checker, Pipes) {
 TEST(Checker, Queues) {
   for (const auto& [buffers, text] : {std::pair(2, "all 2 of the queue's buffers are in use"),
                                       {9, "8 queue buffers of this position"}}) {
-    fails(text, [buffers = buffers](Scratch& ub) {
+    fails(text, [&](Scratch& ub) {
       Inputs queue = queue_of(ub, buffers);
       for (int i = 0; i < 9; ++i) AT(queue.AllocTensor<float>());
     });

@@ -171,8 +171,10 @@ TEST(KernelLibrary, MasksAndRepeatsReachTheirLanesAlone) {
     for (int r = 0; r < repeats; ++r) {
       for (int lane = 0; lane < 64; ++lane) {
         if ((mask[0] >> lane & 1) == 0) continue;
+        const int source =
+            8 * (r * strides.srcRepStride + lane / 8 * strides.srcBlkStride) + lane % 8;
         wanted[8 * (r * strides.dstRepStride + lane / 8 * strides.dstBlkStride) + lane % 8] =
-            8 * (r * strides.srcRepStride + lane / 8 * strides.srcBlkStride) + lane % 8 + 1000;
+            static_cast<float>(source + 1000);
       }
     }
     expect_clean([&](Scratch& ub) {
@@ -258,7 +260,7 @@ TEST(KernelLibrary, CopiesWithGapsAndPadding) {
 
 TEST(KernelLibrary, FortyEightCoresMeetAndCombine) {
   const Gm<float> sums(8);
-  const Gm<float> copies(48 * 8);
+  const Gm<float> copies(48UL * 8);
   expect_clean(
       [&](Scratch& ub) {
         const auto a = ub.filled(8, static_cast<int>(GetBlockIdx()));

@@ -80,7 +80,7 @@ void Lanes::for_each_run(const std::function<void(const Run&)>& visit, bool by_r
       bool goes_on = pending.count > 0 &&
                      pending.repeat * per_repeat_ + pending.lane + pending.count ==
                          repeat * per_repeat_ + lane &&
-                     !(by_repeat && lane == 0);
+                     (!by_repeat || lane != 0);
       for (int i = 0; i < 3; ++i) {
         const Operand& operand = operands_.at(i);
         run.offsets.at(i) = is_contiguous_ ? bytes_of(repeat * per_repeat_ + lane, operand.dtype)

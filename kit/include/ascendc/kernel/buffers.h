@@ -144,7 +144,7 @@ class TPipe {
   TPipe& operator=(const TPipe&) = delete;
   ~TPipe() { Destroy(); }
 
-  void Destroy() { foothill::kit::close_pipe(this); }
+  void Destroy() const { foothill::kit::close_pipe(this); }
   void Reset(FOOTHILL_WHERE) { foothill::kit::reset_pipe({"Reset", where}); }
 
   template <TPosition From, TPosition To, std::int32_t Depth, auto Options>

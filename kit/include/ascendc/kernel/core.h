@@ -103,11 +103,13 @@ struct Scalar {
 
 /// A number of lanes, or a bit for each.
 struct Mask {
+  // NOLINTBEGIN(modernize-use-constraints): kernels may be C++17.
   template <class Integer,
             std::enable_if_t<std::is_integral_v<Integer> || std::is_enum_v<Integer>, int> = 0>
   Mask(Integer lanes) : count(static_cast<std::int64_t>(lanes)) {}
   template <class Word, std::enable_if_t<sizeof(Word) == sizeof(std::uint64_t), int> = 0>
   Mask(const Word* lanes) : words(reinterpret_cast<const std::uint64_t*>(lanes)) {}
+  // NOLINTEND(modernize-use-constraints)
 
   std::int64_t count = 0;
   const std::uint64_t* words = nullptr;

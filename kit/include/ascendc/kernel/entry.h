@@ -21,8 +21,10 @@
 #define GM_ADDR __gm__ uint8_t*
 
 #define REGISTER_TILING_DEFAULT(Struct) using FoothillTilingData [[maybe_unused]] = Struct
+// NOLINTBEGIN(misc-const-correctness): kernels may change their copy.
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) \
-  Struct name = ::foothill::kit::read_tiling<Struct>(tiling)
+  auto name = ::foothill::kit::read_tiling<Struct>(tiling)
+// NOLINTEND(misc-const-correctness)
 #define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(FoothillTilingData, name, tiling)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) \
   GET_TILING_DATA_WITH_STRUCT(Struct, name##_copy, tiling);   \

@@ -13,7 +13,7 @@ struct HalfFormat {
   static constexpr float kEpsilon = 0x1p-10F;
 
   static constexpr Bits narrow(float value) { return static_cast<Bits>(value); }
-  static constexpr float widen(Bits bits) { return bits; }
+  static constexpr float widen(Bits bits) { return static_cast<float>(bits); }
 };
 
 struct BrainFormat {
@@ -37,6 +37,7 @@ template <class Format>
 class ShortFloat {
  public:
   ShortFloat() = default;
+  // NOLINTNEXTLINE(modernize-use-constraints): kernels may be C++17.
   template <class Number, class = std::enable_if_t<std::is_convertible_v<Number, float>>>
   constexpr ShortFloat(Number value) : bits_(Format::narrow(static_cast<float>(value))) {}
 
@@ -52,6 +53,7 @@ class ShortFloat {
   typename Format::Bits bits_;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is an operator.
 #define FOOTHILL_OPERATOR(sign)                                                            \
   template <class Format>                                                                  \
   constexpr ShortFloat<Format> operator sign(ShortFloat<Format> a, ShortFloat<Format> b) { \
@@ -62,6 +64,7 @@ FOOTHILL_OPERATOR(-)
 FOOTHILL_OPERATOR(*)
 FOOTHILL_OPERATOR(/)
 #undef FOOTHILL_OPERATOR
+// NOLINTEND(bugprone-macro-parentheses)
 
 /// Only tensors hold these, two to a byte.
 struct Nibble {};

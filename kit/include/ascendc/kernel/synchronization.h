@@ -23,18 +23,18 @@ namespace AscendC {
 /// In A_B, stage B waits for stage A. Each is 4 * A + B, as pipe_t numbers them.
 enum class HardEvent : std::uint8_t {
   S_V = 1,
-  S_MTE2,
-  S_MTE3,
-  V_S,
-  V_V,
-  V_MTE2,
-  V_MTE3,
-  MTE2_S,
-  MTE2_V,
+  S_MTE2 = 2,
+  S_MTE3 = 3,
+  V_S = 4,
+  V_V = 5,
+  V_MTE2 = 6,
+  V_MTE3 = 7,
+  MTE2_S = 8,
+  MTE2_V = 9,
   MTE2_MTE3 = 11,
-  MTE3_S,
-  MTE3_V,
-  MTE3_MTE2,
+  MTE3_S = 12,
+  MTE3_V = 13,
+  MTE3_MTE2 = 14,
 };
 
 using TEventID = std::int8_t;
