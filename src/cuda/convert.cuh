@@ -76,10 +76,10 @@ template <DType T>
 FOOTHILL_DEVICE std::uint32_t narrow_pair(float low, float high) {
   if constexpr (T == DType::f16) return narrow_to_f16(low, high);
   if constexpr (T == DType::bf16) return narrow_to_bf16(low, high);
-#ifdef FOOTHILL_HAS_FP8_INSTRUCTIONS
-  if constexpr (T == DType::f8_e4m3) return narrow_to_e4m3(low, high);
-  if constexpr (T == DType::f8_e5m2) return narrow_to_e5m2(low, high);
-#endif
+  if constexpr (T == DType::f8_e4m3 || T == DType::f8_e5m2) {
+    constexpr int kMantissaBits = T == DType::f8_e4m3 ? 3 : 2;
+    if (std::uint16_t pair = 0; narrow_to_f8<kMantissaBits>(low, high, pair)) return pair;
+  }
   const auto code = [](float x) {
     if constexpr (T == DType::f8_e4m3) return round_to_f8<3, -6>(x);
     if constexpr (T == DType::f8_e5m2) return round_to_f8<2, -14>(x);

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <cstdlib>
 
 #include "cuda/runtime.h"
@@ -10,12 +9,6 @@ namespace foothill::cuda {
 namespace {
 
 constexpr int kLeastMajor = 8;
-
-/// Whether the code that this GPU will load has the instruction to wait for the kernel before.
-bool is_built_to_wait(int major, int minor) {
-  constexpr std::array kArchitectures{__CUDA_ARCH_LIST__};
-  return major >= 9 && std::ranges::count(kArchitectures, 100 * major + 10 * minor) > 0;
-}
 
 /// The runtime has no calls for a thread's context.
 struct Contexts {
@@ -55,8 +48,6 @@ Inventory take_inventory() {
     found.gpus.push_back({attribute(cudaDevAttrMultiProcessorCount),
                           attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin),
                           attribute(cudaDevAttrComputeCapabilityMajor)});
-    found.gpus.back().overlaps_launches =
-        is_built_to_wait(found.gpus.back().major, attribute(cudaDevAttrComputeCapabilityMinor));
   }
   return found;
 }

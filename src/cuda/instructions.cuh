@@ -11,10 +11,6 @@
 #define FOOTHILL_UNROLL _Pragma("unroll")
 #define FOOTHILL_NO_UNROLL _Pragma("unroll 1")
 
-#if __CUDA_ARCH__ >= 890
-#define FOOTHILL_HAS_FP8_INSTRUCTIONS
-#endif
-
 namespace foothill::cuda {
 
 /// All of the block's shared memory, aligned to 16 bytes.
@@ -28,14 +24,6 @@ __device__ __forceinline__ T* shared_memory() {
 __device__ __forceinline__ int afresh(int value) {
   asm volatile("" : "+r"(value));
   return value;
-}
-
-/// Waits until the kernel before this one has finished, and lets the next be set up.
-__device__ __forceinline__ void await_turn() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
 }
 
 __device__ __forceinline__ float widen_f16(std::uint16_t code) {
@@ -56,19 +44,22 @@ __device__ __forceinline__ std::uint32_t narrow_to_bf16(float low, float high) {
   return pair;
 }
 
-#ifdef FOOTHILL_HAS_FP8_INSTRUCTIONS
-__device__ __forceinline__ std::uint16_t narrow_to_e4m3(float low, float high) {
-  std::uint16_t pair;
-  asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(high), "f"(low));
-  return pair;
-}
-
-__device__ __forceinline__ std::uint16_t narrow_to_e5m2(float low, float high) {
-  std::uint16_t pair;
-  asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(high), "f"(low));
-  return pair;
-}
+/// Returns false if the GPU has no such instruction.
+template <int MantissaBits>
+__device__ __forceinline__ bool narrow_to_f8([[maybe_unused]] float low,
+                                             [[maybe_unused]] float high,
+                                             [[maybe_unused]] std::uint16_t& pair) {
+#if __CUDA_ARCH__ >= 890
+  if constexpr (MantissaBits == 3) {
+    asm("cvt.rn.satfinite.e4m3x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(high), "f"(low));
+  } else {
+    asm("cvt.rn.satfinite.e5m2x2.f32 %0, %1, %2;" : "=h"(pair) : "f"(high), "f"(low));
+  }
+  return true;
+#else
+  return false;
 #endif
+}
 
 /// Within 2 ulp. A denormal result is zero.
 __device__ __forceinline__ float quick_exp2(float x) {

@@ -9,7 +9,7 @@
 #define FOOTHILL_DEVICE __device__ __forceinline__
 
 /// Starts the declaration of a kernel. Takes its most threads and, optionally, the blocks that must
-/// fit a multiprocessor. Each kernel calls await_turn() before it touches global memory.
+/// fit a multiprocessor.
 #define FOOTHILL_KERNEL(...) __global__ void __launch_bounds__(__VA_ARGS__)
 
 namespace foothill::cuda {
@@ -38,20 +38,15 @@ void launch(void (*kernel)(Arguments), const Grid& grid, const Arguments& argume
           "cudaFuncSetAttribute");
   }
   cudaLaunchAttribute attribute{};
-  if (grid.together) {
-    attribute.id = cudaLaunchAttributeCooperative;
-    attribute.val.cooperative = 1;
-  } else {
-    attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    attribute.val.programmaticStreamSerializationAllowed = 1;
-  }
+  attribute.id = cudaLaunchAttributeCooperative;
+  attribute.val.cooperative = 1;
   cudaLaunchConfig_t config{};
   config.gridDim.x = static_cast<unsigned>(grid.blocks);
   config.blockDim.x = static_cast<unsigned>(grid.threads);
   config.dynamicSmemBytes = static_cast<std::size_t>(grid.shared_bytes);
   config.stream = settings().stream;
   config.attrs = &attribute;
-  config.numAttrs = grid.together || device.overlaps_launches ? 1 : 0;
+  config.numAttrs = grid.together ? 1 : 0;
   check(cudaLaunchKernelEx(&config, kernel, arguments), "cudaLaunchKernelEx");
 }
 

@@ -96,7 +96,6 @@ struct MapBody<Formula, DTypes<In...>, DTypes<Out...>, std::index_sequence<I...>
     const Formula formula = formula_for(arguments);
     std::array<Place, kChunks> places;
     std::array<Inputs, kChunks> inputs;
-    await_turn();
     FOOTHILL_UNROLL
     for (int k = 0; k < kChunks; ++k) {
       if (start + Index{k} * kMapThreads >= arguments.items) continue;
@@ -122,7 +121,6 @@ struct MapBody<Formula, DTypes<In...>, DTypes<Out...>, std::index_sequence<I...>
 
   /// An element at a time. Results are rounded to the kernel's dtypes, and then to the tensors'.
   static FOOTHILL_DEVICE void run_converting(const MapArguments& arguments) {
-    await_turn();
     if (grid_thread() >= arguments.items) return;
     const Place place = locate<Rows::general>(arguments, grid_thread());
     for (Index column = place.first; column < place.first + kLength && column < arguments.columns;

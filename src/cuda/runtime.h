@@ -23,8 +23,6 @@ struct Gpu {
   int multiprocessors = 0;
   int shared_bytes = 0;  ///< The most that a block may have.
   int major = 0;         ///< Of its compute capability.
-  /// A kernel may start before the last one ends, since it has the instruction to wait for it.
-  bool overlaps_launches = false;
 };
 
 const Gpu& gpu();

@@ -14,7 +14,6 @@
 // NOLINTBEGIN(*-reserved-identifier, *-enum-size, *-macro-to-enum): the names are CUDA's.
 
 #define CUDART_VERSION 13000
-#define __CUDA_ARCH_LIST__ 800
 #define __global__
 #define __device__
 #define __host__
@@ -75,17 +74,13 @@ enum cudaError_t {
 enum cudaDeviceAttr {
   cudaDevAttrMultiProcessorCount,
   cudaDevAttrMaxSharedMemoryPerBlockOptin,
-  cudaDevAttrComputeCapabilityMajor,
-  cudaDevAttrComputeCapabilityMinor
+  cudaDevAttrComputeCapabilityMajor
 };
 enum cudaStreamCaptureStatus { cudaStreamCaptureStatusNone };
 enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeDevice };
 enum cudaMemcpyKind { cudaMemcpyDefault };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
-enum cudaLaunchAttributeID {
-  cudaLaunchAttributeCooperative,
-  cudaLaunchAttributeProgrammaticStreamSerialization
-};
+enum cudaLaunchAttributeID { cudaLaunchAttributeCooperative };
 inline constexpr unsigned cudaEnableDefault = 0;
 inline constexpr unsigned cudaStreamNonBlocking = 1;
 inline constexpr unsigned cudaHostAllocPortable = 1;
@@ -104,7 +99,6 @@ struct cudaLaunchAttribute {
   cudaLaunchAttributeID id;
   struct {
     int cooperative;
-    int programmaticStreamSerializationAllowed;
   } val;
 };
 

@@ -157,7 +157,6 @@ template <DType T, Rows Kind>
 FOOTHILL_KERNEL(kThreads)
 measure_strips(const __grid_constant__ Arguments a) {
   const Strip<T, Kind> strip(a);
-  await_turn();
   const Range column = strip.measure();
   if (thread_number() < kStripColumns) strip.partial_range(strip.part()) = column;
 }
@@ -166,7 +165,6 @@ template <DType T, Rows Kind>
 FOOTHILL_KERNEL(kThreads)
 encode_strips(const __grid_constant__ Arguments a) {
   const Strip<T, Kind> strip(a);
-  await_turn();
   Range column;
   if (a.parts.divisor() == 1) {
     column = strip.measure();

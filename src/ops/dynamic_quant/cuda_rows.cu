@@ -117,7 +117,6 @@ quantize_held_rows(const __grid_constant__ Arguments a) {
   const int lane = shares_warp ? thread_number() & (a.lanes - 1) : thread_number();
   const Index number = shares_warp ? grid_thread() >> (__ffs(a.lanes) - 1) : block_number();
   const int chunks = number < a.rows ? static_cast<int>(a.chunks.divisor()) : 0;
-  await_turn();
   const RowOf<T, Kind> row(a, number < a.rows ? number : 0);
   std::array<Chunk<T, kQuantLength>, kHeldChunks> held;
   const auto for_each_held = [&](const auto& visit) {
@@ -168,7 +167,6 @@ FOOTHILL_DEVICE void walk_part(const Arguments& a, const Visit& visit) {
 template <DType T, Rows Kind>
 FOOTHILL_KERNEL(kThreads)
 measure_parts(const __grid_constant__ Arguments a) {
-  await_turn();
   Range range;
   walk_part<T, Kind, false>(a, [&](const auto& row, const auto& held, Index chunk) {
     row.measure(a, held, chunk, range);
@@ -182,7 +180,6 @@ template <DType T, Rows Kind>
 FOOTHILL_KERNEL(kThreads)
 encode_parts(const __grid_constant__ Arguments a) {
   const Division place = a.parts(block_number());
-  await_turn();
   Range range;
   for (Index part = thread_number(); part < a.parts.divisor(); part += kThreads)
     range.add(a.tensors.partial_ranges[block_number() - place.remainder + part]);

@@ -87,7 +87,6 @@ FOOTHILL_KERNEL(kThreads) prepare_rows(const __grid_constant__ Preparation a) {
   const Division cell = a.units(grid_thread());
   const Index row = cell.quotient;
   const Index unit = cell.remainder;
-  await_turn();
   if (grid_thread() >= a.cells) return;
   Index time = a.steps.starts == nullptr ? a.batch(row).quotient : 0;
   for (Index last = a.steps.starts == nullptr ? time : a.steps.count - 1; time < last;) {
@@ -129,7 +128,6 @@ struct BiasSums {
 FOOTHILL_KERNEL(kThreads) sum_biases(const __grid_constant__ BiasSums a) {
   const Index column = block_number() * kWarp + thread_number() % kWarp;
   const Index columns = (kHn + 1) * a.hidden;
-  await_turn();
   float sum = 0;
   for (Index sample = thread_number() / kWarp; column < columns && sample < a.batch;
        sample += kThreads / kWarp)

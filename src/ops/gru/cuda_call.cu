@@ -16,7 +16,6 @@ struct Upload {
 };
 
 FOOTHILL_KERNEL(kThreads) upload(const __grid_constant__ Upload a) {
-  await_turn();
   for (int i = thread_number(); i < a.count; i += kThreads) a.to[i] = a.values[i];
 }
 

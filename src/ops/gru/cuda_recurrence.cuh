@@ -28,7 +28,6 @@ recur_once(const __grid_constant__ Round<Cell> a) {
   const Index cells = a.directions * a.cells_per_direction;
   const Division place = a.units(grid_thread() - direction * a.cells_per_direction);
   const Cell& cell = a.cells[direction];
-  await_turn();
   if (grid_thread() >= cells) return;
 
   const Turn turn = a.turn(direction, a.number, place.quotient, static_cast<int>(place.remainder));

@@ -21,7 +21,6 @@ struct Copy {
 FOOTHILL_KERNEL(kThreads) copy_elements(const __grid_constant__ Copy a) {
   const auto [row, column] = a.columns(grid_thread());
   const auto [matrix, own_row] = a.matrix_rows(row);
-  await_turn();
   if (grid_thread() < a.elements)
     write(a.to, matrix, own_row, column,
           read(a.from, matrix, own_row, column) + read(a.added, matrix, own_row, column));

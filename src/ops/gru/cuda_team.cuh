@@ -258,7 +258,6 @@ class TeamMember {
 template <class Cell, DType T, int Columns>
 FOOTHILL_KERNEL(kTeamThreads, 1)
 recur_on_chip(const __grid_constant__ Recurrence<Cell> a) {
-  await_turn();
   TeamMember<Cell, T, Columns>(a).run();
 }
 

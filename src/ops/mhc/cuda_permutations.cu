@@ -44,7 +44,6 @@ mix_permutations(const __grid_constant__ Permutations a) {
     for (int p = thread_number(); p < a.logits.columns; p += thread_count())
       visit(p, read(a.logits, token, p));
   };
-  await_turn();
   float most = -std::numeric_limits<float>::infinity();
   for_each_logit([&](int, float logit) { most = fmaxf(most, logit); });
   most = over_block(std::array{most}, Most())(0);

@@ -37,7 +37,6 @@ mix_streams(const __grid_constant__ Forward a) {
   const auto [token, piece] = a.pieces(block_number());
   const Index number = piece * thread_count() + thread_number();
   const Own share{std::min(number, a.shares - 1)};
-  await_turn();
   const auto x = share.template load_streams<T, Capacity>(a.in.x, token);
   const auto h_out = share.template load<T>(row_of<Kind>(a.in.h_out, token));
   auto* const weights = shared_memory<float>();
@@ -65,7 +64,6 @@ mix_gradients(const __grid_constant__ Backward a) {
   const Index token = block_number();
   const auto n = static_cast<int>(a.in.x.rows);
   float* const weights = shared_memory<float>() + kWeights<Capacity> * (thread_count() / kWarp);
-  await_turn();
   stage_weights<Capacity>(a.in, token, weights);
   std::array<float, kWeights<Capacity>> dots{};
   for (Own share{thread_number()}; share.number < a.shares; share.number += thread_count()) {

@@ -128,7 +128,6 @@ FOOTHILL_DEVICE void collapse(const Arguments& a) {
 template <DType T, int Capacity, Rows Kind>
 FOOTHILL_KERNEL(kThreads, Capacity == kFewStreams && Kind == Rows::aligned ? 4 : 2)
 finish(const __grid_constant__ Arguments a) {
-  await_turn();
   block_number() < a.gate_blocks ? make_gates<Capacity>(a) : collapse<T, Capacity, Kind>(a);
 }
 

@@ -31,7 +31,6 @@ template <DType T, int Capacity, Rows Kind>
 FOOTHILL_KERNEL(kThreads)
 dot_streams(const __grid_constant__ Dots a) {
   const Index token = block_number();
-  await_turn();
   std::array<float, Capacity> dots{};
   for (StreamShare<T, Capacity, Kind> share{thread_number()}; share.number < a.shares;
        share.number += thread_count()) {
@@ -116,7 +115,6 @@ differentiate_gates(const __grid_constant__ Arguments a) {
   const int lane = thread_number() % Lanes;
   const int sigmoids = 2 * a.n;
   const Index padded_tokens = round_up(a.tokens, PreBackward::kTileTokens);
-  await_turn();
   for_each_token<Lanes>(padded_tokens, [&](Index own, Index slot) {
     const bool exists = own < a.tokens;
     const Index token = exists ? own : a.tokens - 1;
@@ -152,7 +150,6 @@ struct Totals {
 
 FOOTHILL_KERNEL(kThreads) sum_tokens(const __grid_constant__ Totals a) {
   const auto f = static_cast<int>(block_number());
-  await_turn();
   std::array<double, 1> sum{};
   for (Index token = thread_number(); token < a.tokens; token += kThreads)
     sum[0] += a.summands[f * a.tokens + token];

@@ -39,7 +39,6 @@ differentiate_x(const __grid_constant__ Tiled a) {
   const auto [tiles, stream] = a.streams(piece.quotient);
   const Index first = (tiles * (thread_count() / kWarp) + thread_number() / kWarp) * kTileTokens;
   const Share<kLength, Kind> share{piece.remainder * kWarp + thread_number() % kWarp};
-  await_turn();
   if (first >= a.tokens || share.number >= a.shares) return;
 
   std::array<Values, kTileTokens> sums{};
@@ -110,7 +109,6 @@ multiply_slabs(const __grid_constant__ Slabs a) {
   const Index stream = line.remainder;
   const int first_row = static_cast<int>(row_tile.remainder) * kTileRows;
   const Share<kLength, Kind> share{piece.remainder * kThreads + thread_number()};
-  await_turn();
   if (share.number >= a.shares) return;
 
   const Index end = std::min((slab + 1) * a.slab_tokens, a.tokens);
@@ -155,7 +153,6 @@ FOOTHILL_KERNEL(kSumThreads) add_slabs(const __grid_constant__ Slabs a) {
   const auto of_gamma = [&](const auto& gamma) {
     return row_of(gamma, 0, stream).data + (column - stream * a.width) * gamma.column_stride;
   };
-  await_turn();
   const float gamma =
       exists && a.in.gamma.present() ? read_one<DType::f32>(of_gamma(a.in.gamma)) : 1;
   float grad_gamma = 0;

@@ -178,7 +178,6 @@ project(const __grid_constant__ Arguments a) {
   const auto first = static_cast<int>(Task::of(plan).part * plan.part_segments);
   const auto end =
       static_cast<int>(std::min(first + plan.part_segments, a.x.rows * plan.stream_segments));
-  await_turn();
   Sums<T> sums;
   for (int segment = first; segment < end; ++segment) add_segment<T, Kind>(a, segment, sums);
 

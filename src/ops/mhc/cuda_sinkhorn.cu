@@ -20,7 +20,6 @@ balance(const __grid_constant__ Forward a) {
   const Index own = grid_thread() / Lanes;
   const Index token = std::min(own, a.tokens - 1);
   const SinkhornRow<Lanes> row(a.n, own < a.tokens, a.options);
-  await_turn();
   auto logits = row.read_row(a.logits, token);
   row.write_row(a.out, token, row.forward(logits, a.steps, token));
 }
@@ -39,7 +38,6 @@ struct Backward {
 template <int Lanes>
 FOOTHILL_KERNEL(StepScratch::kThreads)
 balance_backward(const __grid_constant__ Backward a) {
-  await_turn();
   for_each_token<Lanes>(a.tokens, [&](Index own, Index slot) {
     const Index token = std::min(own, a.tokens - 1);
     const SinkhornRow<Lanes> row(a.n, own < a.tokens, a.options);

@@ -54,7 +54,6 @@ template <int WordBytes, bool ToBatch>
 FOOTHILL_KERNEL(kThreads)
 move_blocks(const __grid_constant__ Arguments a) {
   const Index group = grid_thread() >> a.lane_bits;
-  await_turn();
   if (group >= a.groups) return;
   const Division piece = a.pieces(group);
   Place row;

@@ -20,7 +20,6 @@ T* shared_memory() {
 }
 
 inline int afresh(int value) { return value; }
-inline void await_turn() {}
 
 inline float widen_f16(std::uint16_t code) {
   const unsigned magnitude = code & 0x7FFFU;
@@ -46,6 +45,22 @@ inline std::uint32_t narrow_to_bf16(float low, float high) {
                          : (__float_as_uint(x) + 0x7FFF + (__float_as_uint(x) >> 16 & 1)) >> 16;
   };
   return code(low) | code(high) << 16;
+}
+
+/// Odd threads act as an older GPU does, so that the tests cover both ways.
+template <int MantissaBits>
+bool narrow_to_f8(float low, float high, std::uint16_t& pair) {
+  if (threadIdx.x % 2 != 0) return false;
+  const auto code = [](float x) {
+    constexpr int kLeastExponent = MantissaBits == 3 ? -6 : -14;
+    if (std::isnan(x)) return 0x7F;
+    const float magnitude = std::fmin(std::fabs(x), MantissaBits == 3 ? 448.0F : 57344.0F);
+    const int exponent = std::ilogb(std::fmax(magnitude, std::ldexp(1.0F, kLeastExponent)));
+    return (std::signbit(x) ? 0x80 : 0) + ((exponent - kLeastExponent) << MantissaBits) +
+           static_cast<int>(std::nearbyint(std::ldexp(magnitude, MantissaBits - exponent)));
+  };
+  pair = static_cast<std::uint16_t>(code(low) | code(high) << 8);
+  return true;
 }
 
 inline float flushed(float x) {
