@@ -150,7 +150,7 @@ cudaError_t cudaGetDriverEntryPointByVersion(const char* name, void** function,
 }
 
 cudaError_t cudaDeviceGetAttribute(int* value, cudaDeviceAttr which, int /*device*/) {
-  return give(value, std::array{stand_in::kMultiprocessors, kMostSharedBytes, 8, 0}.at(which));
+  return give(value, std::array{stand_in::kMultiprocessors, kMostSharedBytes, 8}.at(which));
 }
 
 cudaError_t cudaDeviceSynchronize() {
