@@ -26,6 +26,7 @@ auto visit_element(DType dtype, const Visitor& visitor) {
   }
 }
 
+// NOLINTBEGIN(clang-analyzer-core.NonNullParamChecker): only an operand that a call lacks is null.
 template <class T>
 T load(const void* elements, Index i = 0) {
   T value;
@@ -37,6 +38,7 @@ template <class T>
 void store(const T& value, std::byte* elements, Index i = 0) {
   std::memcpy(elements + i * sizeof value, &value, sizeof value);
 }
+// NOLINTEND(clang-analyzer-core.NonNullParamChecker)
 
 struct Elements {
   std::byte* dst;
