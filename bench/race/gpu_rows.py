@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from race import hyper, recurrent, tasks
-from race.rows import Redraw, Row, Shape, block_pair, redrawing
+from race.rows import Redraw, Row, Shape, block_pair, quantisation_options, redrawing
 from race.tasks import Task
 
 
@@ -42,14 +42,7 @@ def _quantisation(n: Redraw) -> Iterator[Row]:
     per_tensor = tasks.dynamic_quant(symmetric=False, mode="per_tensor")
     for task in (tasks.dynamic_quant(smooth=True), per_tensor):
         yield Row(task, (n(16), 4096), "f32")
-    for task in (
-        tasks.dynamic_quant(symmetric=False),
-        tasks.dynamic_quant(smooth=True),
-        tasks.dynamic_quant("int4"),
-        tasks.dynamic_quant("float8_e4m3fn"),
-        tasks.dynamic_quant(mode="per_channel"),
-        per_tensor,
-    ):
+    for task in quantisation_options():
         yield Row(task, (n(16384), 7168), "bf16")
 
 

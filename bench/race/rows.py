@@ -65,19 +65,24 @@ def _activations(n: Redraw) -> Iterator[Row]:
     yield from _variants(tasks.geglu("tanh"), (n(1024), 32768))  # Gemma 2B, a prompt
 
 
-def _quantisation(n: Redraw) -> Iterator[Row]:
-    # Llama 3 8B's hidden and MLP widths, and an odd one.
-    for shape in ((1, n(4096)), (n(64), 4096), (n(777), n(1001)), (n(4096), 14336)):
-        yield from _variants(tasks.dynamic_quant(), shape, train=False)
-    yield from _variants(tasks.dynamic_quant(), (n(512), 4096), "sliced", train=False)
-    for task in (
+def quantisation_options() -> list[Task]:
+    """dynamic_quant with each departure from its defaults."""
+    return [
         tasks.dynamic_quant(symmetric=False),
         tasks.dynamic_quant(smooth=True),
         tasks.dynamic_quant("int4"),
         tasks.dynamic_quant("float8_e4m3fn"),
         tasks.dynamic_quant(mode="per_channel"),
         tasks.dynamic_quant(symmetric=False, mode="per_tensor"),
-    ):
+    ]
+
+
+def _quantisation(n: Redraw) -> Iterator[Row]:
+    # Llama 3 8B's hidden and MLP widths, and an odd one.
+    for shape in ((1, n(4096)), (n(64), 4096), (n(777), n(1001)), (n(4096), 14336)):
+        yield from _variants(tasks.dynamic_quant(), shape, train=False)
+    yield from _variants(tasks.dynamic_quant(), (n(512), 4096), "sliced", train=False)
+    for task in quantisation_options():
         yield Row(task, (n(16), 4096), "f32")
         yield Row(task, (n(2048), 7168), "bf16")
 
