@@ -8,6 +8,8 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS binding/*.cpp)
 nanobind_add_module(_binding NOMINSIZE NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_binding PRIVATE foothill fmt::fmt Python::NumPy ${CMAKE_DL_LIBS})
+# Only for the interface of a custom operator, whose own library links the kit.
+target_include_directories(_binding PRIVATE ../kit/include ../kit/src)
 target_compile_options(nanobind-static PRIVATE -w)  # Not ours to keep free of our warnings.
 
 if(SKBUILD)

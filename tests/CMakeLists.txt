@@ -32,3 +32,5 @@ add_test(NAME real_time COMMAND foothill_real_time)
 
 add_test(NAME install COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh" "${PROJECT_BINARY_DIR}")
 set_tests_properties(install real_time PROPERTIES LABELS native ENVIRONMENT "CXX=${CMAKE_CXX_COMPILER}")
+
+add_subdirectory(kit)

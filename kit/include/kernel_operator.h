@@ -8,6 +8,7 @@
 #include "ascendc/kernel/buffers.h"
 #include "ascendc/kernel/copies.h"
 #include "ascendc/kernel/entry.h"
+#include "ascendc/kernel/lists.h"
 #include "ascendc/kernel/masks.h"
 #include "ascendc/kernel/reductions.h"
 #include "ascendc/kernel/synchronization.h"

@@ -150,6 +150,8 @@ void bind_operators(nb::module_& scope, const Front& front);
 void bind_gru(nb::module_& scope, const Front& front);
 void bind_mhc(nb::module_& scope, const Front& front);
 void bind_gru_stream(nb::module_& scope);
+void bind_custom_call(nb::module_& scope, const Front& front);
+void bind_custom_operator(nb::module_& scope);
 
 /// Adds the operators for PyTorch, again as `direct` ones that decline what needs more, and
 /// `route` and `serves_gpu`.

@@ -20,6 +20,7 @@ void bind_all(nb::module_& root) {
 
   nb::module_ numpy = root.def_submodule("numpy");
   bind_operators(numpy, numpy_front());
+  bind_custom_call(numpy, numpy_front());
   nb::module_ infer = root.def_submodule("infer");
   bind_operators(infer, spec_front());
   root.def("load_torch", [parent = nb::handle(root)] {
@@ -29,6 +30,7 @@ void bind_all(nb::module_& root) {
   });
 
   bind_gru_stream(root);
+  bind_custom_operator(root);
 
   root.attr("MAX_RANK") = kMaxRank;
   root.attr("MHC_MAX_STREAMS") = kMhcMaxStreams;

@@ -199,6 +199,7 @@ PyObject* route(PyObject* /*module*/, PyObject* const* arguments, Py_ssize_t cou
 
 void bind_torch(nb::module_& scope) {
   bind_operators(scope, torch_front<false>());
+  bind_custom_call(scope, torch_front<false>());
   nb::module_ direct = scope.def_submodule("direct");
   bind_operators(direct, torch_front<true>());
   scope.def("serves_gpu", [](int gpu) { return torch_front<true>().serves_gpu(gpu); });

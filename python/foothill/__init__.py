@@ -14,6 +14,7 @@ from foothill._binding import (
     simd_target,
     simd_targets,
 )
+from foothill._kit.operator import CustomOperator, load_op
 from foothill._numpy import (
     batch_to_space,
     dequantize,
@@ -44,6 +45,7 @@ from foothill._numpy_mhc import (
 from foothill._types import GruGradients, MhcPostGradients, MhcPreGradients, Quantized
 
 __all__ = [
+    "CustomOperator",
     "GruGradients",
     "GruStream",
     "MhcPostGradients",
@@ -63,6 +65,7 @@ __all__ = [
     "gru_train",
     "leaky_relu",
     "leaky_relu_backward",
+    "load_op",
     "mhc_permutations",
     "mhc_permutations_backward",
     "mhc_post",

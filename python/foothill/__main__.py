@@ -7,9 +7,9 @@ from pathlib import Path
 
 import foothill
 from foothill._case import CaseError, read_case
+from foothill._kit import command
+from foothill._sdk import SDK
 from foothill._verify import verify
-
-SDK = Path(__file__).resolve().parent / "sdk"
 
 
 def _env(_: argparse.Namespace) -> int:
@@ -56,6 +56,7 @@ def main() -> int:
     check = commands.add_parser("verify", help="run a case file against a float64 reference")
     check.add_argument("case", type=Path, metavar="CASE.json")
     check.set_defaults(run=_verify)
+    command.add_commands(commands.add_parser("op", help="work on an Ascend C operator project"))
     arguments = parser.parse_args()
     status: int = arguments.run(arguments)
     return status

@@ -12,6 +12,11 @@ from numpy.typing import NDArray
 
 MAX_ELEMENTS = 2**28
 DEFAULT_TOLERANCE = 1e-4
+DTYPES = [
+    *("float32", "float16", "bfloat16", "float64", "float8_e4m3fn", "float8_e5m2"),
+    *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
+    "bool",
+]
 
 
 class CaseError(Exception):
@@ -53,13 +58,13 @@ def check_names(
             raise CaseError(f"{field}{name} is missing")
 
 
-def _object(field: str, value: object) -> dict[str, Any]:
+def expect_object(field: str, value: object) -> dict[str, Any]:
     if not isinstance(value, dict):
         refuse(field, value, "an object")
     return value
 
 
-def _is_count(value: object) -> bool:
+def is_count(value: object) -> bool:
     return type(value) is int and value >= 0
 
 
@@ -78,14 +83,8 @@ def _number(field: str, value: object, least: float = -math.inf) -> float:
 
 
 def _dtype(field: str, name: object) -> np.dtype[Any]:
-    floats = ["float32", "float16", "bfloat16", "float64", "float8_e4m3fn", "float8_e5m2"]
-    names = [
-        *floats,
-        *(f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)),
-        "bool",
-    ]
-    if name not in names:
-        refuse(field, name, "one of " + ", ".join(names))
+    if name not in DTYPES:
+        refuse(field, name, "one of " + ", ".join(DTYPES))
     return np.dtype(str(name))
 
 
@@ -93,7 +92,7 @@ def _random(
     field: str, spec: dict[str, Any], dtype: np.dtype[Any], random: np.random.Generator
 ) -> NDArray[Any]:
     shape = spec["shape"]
-    if not isinstance(shape, list) or not all(map(_is_count, shape)) or len(shape) > 8:
+    if not isinstance(shape, list) or not all(map(is_count, shape)) or len(shape) > 8:
         refuse(f"{field}.shape", shape, "a list of up to 8 integers of 0 or more")
     if math.prod(max(length, 1) for length in shape) > MAX_ELEMENTS:
         refuse(f"{field}.shape", shape, "at most 2^28 elements")
@@ -144,22 +143,30 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return unique
 
 
-def read_case(path: Path) -> Case:
+def read_json(path: Path) -> dict[str, Any]:
     try:
-        case = _object("the case", json.loads(path.read_bytes(), object_pairs_hook=_unique))
+        return expect_object("the case", json.loads(path.read_bytes(), object_pairs_hook=_unique))
     except OSError as error:
         raise CaseError(error.strerror) from error
     except (RecursionError, ValueError) as error:
         raise CaseError(f"is not JSON: {error}") from error
+
+
+def read_case(path: Path) -> Case:
+    return make_case(read_json(path), path.parent)
+
+
+def make_case(case: dict[str, Any], folder: Path) -> Case:
+    """`folder` is where the paths of its files start."""
     check_names(
         "", case, ["operator", "inputs", "attributes", "tolerance", "seed"], ["operator", "inputs"]
     )
     if not isinstance(case["operator"], str):
         refuse("operator", case["operator"], "a name")
-    if not _is_count(seed := case.get("seed", 0)):
+    if not is_count(seed := case.get("seed", 0)):
         refuse("seed", seed, "an integer of 0 or more")
 
-    limits = _object("tolerance", case.get("tolerance", {}))
+    limits = expect_object("tolerance", case.get("tolerance", {}))
     check_names("tolerance.", limits, ["absolute", "relative"])
     tolerance = Tolerance(
         *(
@@ -170,14 +177,14 @@ def read_case(path: Path) -> Case:
     random = np.random.default_rng(seed)
 
     def read(field: str, spec: object) -> NDArray[Any]:
-        return _input(field, _object(field, spec), path.parent, random)
+        return _input(field, expect_object(field, spec), folder, random)
 
     inputs = {
         name: [read(f"inputs.{name}[{i}]", member) for i, member in enumerate(spec)]
         if isinstance(spec, list)
         else read(f"inputs.{name}", spec)
-        for name, spec in sorted(_object("inputs", case["inputs"]).items())
+        for name, spec in sorted(expect_object("inputs", case["inputs"]).items())
     }
     return Case(
-        case["operator"], inputs, _object("attributes", case.get("attributes", {})), tolerance
+        case["operator"], inputs, expect_object("attributes", case.get("attributes", {})), tolerance
     )

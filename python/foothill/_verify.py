@@ -4,15 +4,14 @@ import inspect
 import statistics
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from foothill import _numpy, _numpy_mhc, reference
 from foothill._case import Case, CaseError, Tolerance, check_names, refuse
+from foothill._compare import Worst, compare, compare_array
 from foothill._types import Quantized
 from foothill.reference import Floats
 
@@ -24,44 +23,6 @@ OPERATORS: dict[str, Callable[..., Any]] = {
 
 # Four roundings to float32, as a share of the terms of a quantisation formula.
 FLOAT32_ERROR = 2.0**-22
-
-
-@dataclass(frozen=True)
-class Worst:
-    """The element of one output that uses the largest share of the error allowed to it."""
-
-    position: tuple[int, ...]
-    got: float
-    wanted: float
-    share: float
-
-
-def compare(got: Floats, wanted: Floats, rounding: Floats, tolerance: Tolerance) -> Worst | None:
-    """`rounding` is the error that the output's dtype forces, which is allowed too."""
-    if got.size == 0:
-        return None
-    with np.errstate(all="ignore"):
-        allowed = tolerance.absolute + tolerance.relative * np.abs(wanted) + rounding
-        share = np.nan_to_num(np.abs(got - wanted) / allowed, nan=np.inf, posinf=np.inf)
-    share = np.where((got == wanted) | (np.isnan(got) & np.isnan(wanted)), 0, share)
-    position = tuple(map(int, np.unravel_index(share.argmax(), share.shape)))
-    return Worst(position, float(got[position]), float(wanted[position]), float(share[position]))
-
-
-def _compare_array(
-    got: NDArray[Any], wanted: NDArray[Any], tolerance: Tolerance, drift: Floats | float = 0.0
-) -> Worst | None:
-    """`drift` is how far float32 arithmetic may move a result before it is rounded."""
-    wanted = np.asarray(wanted, np.float64)
-    rounding = np.zeros_like(wanted)
-    if "float" in got.dtype.name:
-        limits = ml_dtypes.finfo(got.dtype)
-        with np.errstate(all="ignore"):
-            nearest = wanted.astype(got.dtype).astype(np.float64)
-        wanted = np.where(np.isinf(nearest), nearest, wanted)
-        binade = np.ldexp(1.0, np.frexp(np.maximum(np.abs(wanted), float(limits.tiny)))[1] - 1)
-        rounding = binade * float(limits.eps)
-    return compare(got.astype(np.float64), wanted, rounding + drift, tolerance)
 
 
 def _compare_codes(
@@ -80,13 +41,13 @@ def _compare_quantized(
     case: Case, got: Quantized[NDArray[Any]], wanted: Quantized[Floats]
 ) -> dict[str, Worst | None]:
     dtype, mode = case.attributes.get("dtype", "int8"), case.attributes.get("mode", "per_token")
-    outputs = {"scale": _compare_array(got.scale, wanted.scale, case.tolerance)}
+    outputs = {"scale": compare_array(got.scale, wanted.scale, case.tolerance)}
     terms = np.abs(wanted.values)
     if got.offset is not None and wanted.offset is not None:
         # The offset is QMAX - max v / scale, and keeps that quotient's error when the two cancel.
         top = reference.code_range(dtype, case.attributes.get("hifloat8_max", 0.0))[1]
         quotient = np.abs(top - wanted.offset)
-        outputs["offset"] = _compare_array(
+        outputs["offset"] = compare_array(
             got.offset, wanted.offset, case.tolerance, FLOAT32_ERROR * quotient
         )
         offset = reference.spread(wanted.offset, mode)
@@ -123,7 +84,7 @@ def _compare_results(case: Case, got: Any, wanted: Any) -> dict[str, Worst | Non
         wanted = wanted[0], *reference.mhc_pre_sinkhorn(**arguments)
     references = dict(_arrays("out", wanted))
     return {
-        name: _compare_array(array, references[name], case.tolerance)
+        name: compare_array(array, references[name], case.tolerance)
         for name, array in _arrays("out", got)
     }
 
@@ -192,13 +153,7 @@ def verify(case: Case) -> bool:
     inputs = ", ".join(f"{name}: {a.dtype}{list(a.shape)}" for name, a in _inputs(case))
     print(f"{case.operator}({inputs}) took {seconds * 1e6:.1f} us")
     for name, worst in outputs.items():
-        if worst is None:
-            print(f"{name}: empty")
-        else:
-            print(
-                f"{name}: worst element {list(worst.position)} is {worst.got:.9g} for "
-                f"{worst.wanted:.9g}, {worst.share:.2%} of the error allowed"
-            )
+        print(f"{name}: {worst or 'empty'}")
     passed = all(worst is None or worst.share <= 1 for worst in outputs.values())
     print("PASS" if passed else "FAIL")
     return passed

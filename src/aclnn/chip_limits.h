@@ -2,11 +2,11 @@
 
 #include <string_view>
 
-#include "aclnn/adapter.h"
+#include "acl/descriptors/first_phase.h"
 
 namespace foothill::aclnn {
 
-/// Says once, on stderr, that the chosen chip would refuse a call that works here. Needs the Lock.
-void warn_of_chip_limits(std::string_view entry, const Layouts& tensors);
+/// Says once, on stderr, that the chosen chip would refuse a call that works here.
+void warn_of_chip_limits(std::string_view entry, const Layouts& tensors, std::int64_t iterations);
 
 }  // namespace foothill::aclnn

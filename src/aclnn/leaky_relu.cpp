@@ -8,13 +8,15 @@ using namespace foothill::aclnn;
 
 namespace {
 
+float slope_of(const aclScalar* slope) {
+  return static_cast<float>(to_number(slope, "negativeSlope"));
+}
+
 aclnnStatus forward(const char* function, const TensorArgument& x, const aclScalar* slope,
                     const TensorArgument& out, uint64_t* workspace_size, aclOpExecutor** executor) {
-  return first_phase(function, {{x}, {out}, {{"negativeSlope", slope}}}, workspace_size, executor,
-                     [&](const Layouts& t) {
-                       return foothill::plan_leaky_relu(t[0], t[1],
-                                                        to_float(slope, "negativeSlope"));
-                     });
+  return first_phase(
+      function, {{x}, {out}, {{"negativeSlope", slope}}}, workspace_size, executor,
+      [&](const Layouts& t) { return foothill::plan_leaky_relu(t[0], t[1], slope_of(slope)); });
 }
 
 }  // namespace
@@ -41,8 +43,8 @@ aclnnStatus aclnnLeakyReluBackwardGetWorkspaceSize(
                             {{"out", out, "grad_x"}},
                             {{"negativeSlope", negativeSlope}}};
   return first_phase(__func__, signature, workspaceSize, executor, [&](const Layouts& t) {
-    return foothill::plan_leaky_relu_backward(
-        t[0], t[1], t[2], to_float(negativeSlope, "negativeSlope"), selfIsResult);
+    return foothill::plan_leaky_relu_backward(t[0], t[1], t[2], slope_of(negativeSlope),
+                                              selfIsResult);
   });
 }
 

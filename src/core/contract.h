@@ -56,7 +56,7 @@ inline std::string member_name(std::string_view list, std::size_t member) {
 
 /// The checks that operators share. Each one passes whatever unknown lengths could still satisfy,
 /// and each message starts with the operator's name.
-class Contract {
+class FOOTHILL_API Contract {
  public:
   explicit constexpr Contract(std::string_view op) : op_(op) {}
 

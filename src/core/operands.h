@@ -16,7 +16,7 @@ namespace foothill {
 enum class InPlace : std::uint8_t { refused, allowed };
 
 /// The tensors of one call, with every check that concerns their memory and not their meaning.
-class Operands {
+class FOOTHILL_API Operands {
  public:
   struct Named {
     std::string_view name;
@@ -69,7 +69,7 @@ class Operands {
 
 /// The checks of Operands that concern one CPU tensor alone. It allocates nothing unless it
 /// refuses.
-void check_tensor(const Contract& op, std::string_view name, const ConstTensor& tensor,
-                  bool is_output);
+FOOTHILL_API void check_tensor(const Contract& op, std::string_view name, const ConstTensor& tensor,
+                               bool is_output);
 
 }  // namespace foothill

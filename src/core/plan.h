@@ -12,7 +12,7 @@
 
 namespace foothill {
 
-class Plan::Impl {
+class FOOTHILL_API Plan::Impl {
  public:
   explicit Impl(Operands operands) : operands_(std::move(operands)) {}
   Impl(const Impl&) = delete;

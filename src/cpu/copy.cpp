@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
+#include "core/loop_nest.h"
 #include "cpu/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -156,6 +157,23 @@ HWY_EXPORT(copy_tile);
 void cpu::copy_tile(Grid<std::byte> destination, Grid<const std::byte> source, TileSize size,
                     Index width) {
   HWY_DYNAMIC_DISPATCH(copy_tile)(destination, source, size, width);
+}
+
+void cpu::copy_view(const Tensor& destination, const ConstTensor& source) {
+  const Index width = bytes_of(1, source.dtype);
+  LoopNest loops;
+  for (int axis = 0; axis < source.shape.rank(); ++axis)
+    loops.push(
+        {source.shape[axis], {destination.strides[axis] * width, source.strides[axis] * width}});
+  const Loop columns = loops.take_innermost();
+  const Loop rows = loops.take_innermost();
+  for (Index tile = 0; tile < loops.iterations(); ++tile) {
+    const PerOperand at = loops.offsets(tile);
+    copy_tile(
+        {static_cast<std::byte*>(destination.data) + at[0], rows.strides[0], columns.strides[0]},
+        {static_cast<const std::byte*>(source.data) + at[1], rows.strides[1], columns.strides[1]},
+        {rows.length, columns.length}, width);
+  }
 }
 
 }  // namespace foothill

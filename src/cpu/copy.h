@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "core/arithmetic.h"
+#include "foothill/tensor.h"
 
 namespace foothill::cpu {
 
@@ -22,5 +23,9 @@ struct TileSize {
 /// Copies elements of `width` bytes between any two grids, and touches no other byte.
 void copy_tile(Grid<std::byte> destination, Grid<const std::byte> source, TileSize size,
                Index width);
+
+/// Copies between two views of one dtype and shape, which have been checked. Elements are whole
+/// bytes.
+FOOTHILL_API void copy_view(const Tensor& destination, const ConstTensor& source);
 
 }  // namespace foothill::cpu

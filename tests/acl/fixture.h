@@ -6,21 +6,9 @@
 #include <utility>
 
 #include "aclnnop/aclnn_leaky_relu.h"
-#include "support/harness.h"
+#include "support/failures.h"
 
 namespace foothill::testing {
-
-/// Whether a call gave this status, and left a message with all of these parts.
-inline ::testing::AssertionResult fails(int status, int wanted,
-                                        std::initializer_list<std::string_view> parts) {
-  const std::string message = aclGetRecentErrMsg();
-  if (status != wanted)
-    return ::testing::AssertionFailure() << "status " << status << ": " << message;
-  for (const std::string_view part : parts) {
-    if (auto found = contains(message, part); !found) return found;
-  }
-  return ::testing::AssertionSuccess();
-}
 
 /// LeakyReLU with a slope of 2 on four floats.
 class Acl : public ::testing::Test {

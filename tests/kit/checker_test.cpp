@@ -98,7 +98,7 @@ TEST(Checker, Queues) {
 
 TEST(Checker, Copies) {
   const Gm<float> x(50);
-  fails("needs bytes 128 to 256 of an allocation that has only 200", [&](Scratch& ub) {
+  fails("needs bytes 128 to 256 of an allocation, which has only 200", [&](Scratch& ub) {
     for (const int tile : {0, 32}) AT(DataCopy(ub.blank(), x[tile], 32));
   });
   warns("works only because", [&](Scratch& ub) { AT(DataCopy(ub.blank(), x, 56)); });

@@ -10,19 +10,9 @@ import pytest
 
 import foothill
 from foothill import _verify
-from foothill.__main__ import main
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 START = json.loads((EXAMPLES / "leaky_relu.json").read_text())
-
-
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run_command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["foothill", *map(str, arguments)])
-        return main(), "".join(capsys.readouterr())
-
-    return run_command
 
 
 @pytest.fixture

@@ -64,6 +64,12 @@ void expect_whole_elements(const RunningCore& core, const Call& call, const Glob
     core.fail(call, "the global tensor starts {} bytes into an element of {}", rest, name(dtype));
 }
 
+void leave_undefined(const Piece& piece) {
+  if (piece.bytes.size() == 0) return;
+  std::memset(piece.data(), kUndefinedByte, piece.bytes.size());
+  piece.buffer->defined.remove(piece.bytes);
+}
+
 void combine(RunningCore& core, std::byte* to, const std::byte* from, Index bytes) {
   const std::scoped_lock lock(core.cores.combining);
   visit_element(core.atomic_dtype, [&]<class T>() {
@@ -96,25 +102,24 @@ void copy(const Call& call, const Operand& to, const Global& from, const Runs& r
   core.expect_aligned(call, "dst", to.place);
   expect_whole_elements(core, call, from, to.dtype);
   for (Index i = 0; i < layout.count; ++i) {
-    const std::byte* const source =
-        core.locate(call, from, Layout::run(layout.global_pitch, i, layout.length)).first;
-    core.order_global(call, source, layout.length, PIPE_MTE2, false);
+    const auto [source, within] =
+        core.locate(call, from, Layout::run(layout.global_pitch, i, layout.length));
+    core.order_global(call, source, within, PIPE_MTE2, false);
     const Piece dst =
         core.write(call, "dst", to.place,
                    Layout::run(layout.destination_pitch, i, layout.padded_length), PIPE_MTE2);
-    std::memcpy(dst.data() + left, source, layout.length);
+    std::memcpy(dst.data() + left, source, within);
+    leave_undefined(dst.part(left + within, layout.length - within));
     Scalar filler = padding.value;
     if (left + right == 0)
-      std::memcpy(&filler.bits, source,
+      std::memcpy(&filler.bits, dst.data(),
                   std::min({layout.length, bytes_for(1, to.dtype), Index{sizeof filler.bits}}));
     for (const Piece& around :
          {dst.part(0, left),
           dst.part(left + layout.length, layout.padded_length - left - layout.length)}) {
       if (around.bytes.size() == 0) continue;
       fill(around.data(), to.dtype, 8 * around.bytes.size() / bits(to.dtype), filler);
-      if (left + right == 0 || padding.has_value) continue;
-      std::memset(around.data(), 0xFF, around.bytes.size());
-      around.buffer->defined.remove(around.bytes);
+      if (left + right > 0 && !padding.has_value) leave_undefined(around);
     }
   }
   core.usage.bytes_in += layout.count * layout.length;
@@ -136,13 +141,13 @@ void copy(const Call& call, const Global& to, const Operand& from, const Runs& r
     const auto [address, within] =
         core.locate(call, to, Layout::run(layout.global_pitch, i, layout.length));
     core.expect_defined(call, source.part(0, within));
-    core.note_write(call, address, layout.length,
+    core.note_write(call, address, within,
                     is_atomic ? GlobalWrite::Kind::atomic : GlobalWrite::Kind::copy);
-    core.order_global(call, address, layout.length, PIPE_MTE3, true);
+    core.order_global(call, address, within, PIPE_MTE3, true);
     if (is_atomic) {
-      combine(core, address, source.data(), layout.length);
+      combine(core, address, source.data(), within);
     } else {
-      std::memcpy(address, source.data(), layout.length);
+      std::memcpy(address, source.data(), within);
     }
   }
   core.usage.bytes_out += layout.count * layout.length;
@@ -175,9 +180,9 @@ void fill_global(const Call& call, const Global& to, DType dtype, Index count,
               static_cast<std::uint64_t>(count));
   if (count == 0) return;
   const Index bytes = bytes_of(count, dtype);
-  std::byte* const address = core.locate(call, to, {0, bytes}).first;
-  core.note_write(call, address, bytes, GlobalWrite::Kind::copy);
-  fill(address, dtype, count, value);
+  const auto [address, within] = core.locate(call, to, {0, bytes});
+  core.note_write(call, address, within, GlobalWrite::Kind::copy);
+  fill(address, dtype, 8 * within / bits(dtype), value);
   core.usage.bytes_out += bytes;
 }
 

@@ -1,6 +1,7 @@
 #include "kernel/cores.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <memory>
 
 #include "cpu/parallel.h"
@@ -8,7 +9,6 @@
 namespace foothill::kit {
 namespace {
 
-constexpr Index kMostCores = 65535;
 constexpr Index kPhysicalCores = 48;
 
 /// Unwinds a core that was waiting for one that has failed.
@@ -109,6 +109,11 @@ std::string describe(const LaunchReport& report) {
       "out",
       report.cores.size(), least.elements_out, most.elements_out, all.peak_ub_bytes, kUbBytes,
       all.bytes_in, all.bytes_out);
+}
+
+void show_plan(const LaunchReport& report) {
+  if (std::getenv("FOOTHILL_PLAN") != nullptr)  // NOLINT(concurrency-mt-unsafe): we never set any.
+    fmt::print(stderr, "foothill: {}\n", describe(report));
 }
 
 }  // namespace foothill::kit

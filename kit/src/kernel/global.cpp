@@ -14,13 +14,18 @@ constexpr Index kLineBytes = 64;
 
 Index number_of(const void* address) { return reinterpret_cast<Index>(address); }
 
-/// An address just past the end still belongs to it.
-const Region* region_of(const KernelLaunch& launch, const void* address) {
-  const auto found = std::ranges::find_if(launch.regions, [&](const Region& region) {
-    const Index offset = number_of(address) - number_of(region.address);
-    return offset >= 0 && offset <= region.bytes;
-  });
-  return found == launch.regions.end() ? nullptr : &*found;
+Index end_of(const Region& region) { return number_of(region.address) + region.bytes; }
+
+/// Of those that start no later than the address, the one that reaches furthest: tensors may touch
+/// or overlap. The address may be past its end.
+const Region* region_before(const KernelLaunch& launch, const void* address) {
+  const Region* best = nullptr;
+  for (const Region& region : launch.regions) {
+    if (number_of(region.address) <= number_of(address) &&
+        (best == nullptr || end_of(region) > end_of(*best)))
+      best = &region;
+  }
+  return best;
 }
 
 /// Calls `refuse(later, earlier)` on a pair from two cores whose addresses meet.
@@ -61,19 +66,20 @@ std::pair<std::byte*, Index> RunningCore::locate(const Call& call, const Global&
   if (place.base == nullptr)
     fail(call,
          "the global tensor has no memory: call SetGlobalBuffer with an address that is not null");
-  const Region* const region = region_of(launch, place.base);
-  if (region == nullptr)
+  const Region* const region = region_before(launch, place.base);
+  const Index start = region == nullptr ? 0 : number_of(place.base) - number_of(region->address);
+  // A core's share may start a little past the end, and that tensor is then the one to name.
+  if (region == nullptr || start > 2 * region->bytes + kUbBytes)
     fail(call, "the global tensor starts at {}, which is outside every allocation", place.base);
-  const Index start = number_of(place.base) - number_of(region->address) + place.offset;
-  const Range own{start + bytes.begin, start + bytes.end};
+  const Range own{start + place.offset + bytes.begin, start + place.offset + bytes.end};
   if (own.begin < 0 || own.end > round_up(region->bytes, kBlockBytes))
-    fail(call, "it needs bytes {} to {} of an allocation that has only {}", own.begin, own.end,
+    fail(call, "it needs bytes {} to {} of {}, which has only {}", own.begin, own.end, region->name,
          region->bytes);
   if (own.end > region->bytes) {
     warn(call,
-         "it needs bytes {} to {} of an allocation that has only {}; that works only because "
+         "it needs bytes {} to {} of {}, which has only {}; that works on a device only because "
          "allocations end in a whole block",
-         own.begin, own.end, region->bytes);
+         own.begin, own.end, region->name, region->bytes);
   }
   return {region->address + own.begin, std::clamp<Index>(region->bytes - own.begin, 0, own.size())};
 }
@@ -89,6 +95,7 @@ void RunningCore::order_global(const Call& call, const std::byte* address, Index
 
 void RunningCore::note_write(const Call& call, const std::byte* address, Index bytes,
                              GlobalWrite::Kind kind) {
+  if (bytes == 0) return;
   const Range addresses{number_of(address), number_of(address) + bytes};
   // A loop over tiles may take turns between a few outputs.
   constexpr std::size_t kLookBack = 4;
@@ -121,25 +128,25 @@ void check_races(std::vector<GlobalWrite>& writes) {
 
 void get_global(const Call& call, const Global& place, void* value, Index bytes) {
   RunningCore& core = RunningCore::of(call);
-  const std::byte* const address = core.locate(call, place, {0, bytes}).first;
-  core.order_global(call, address, bytes, PIPE_S, false);
-  std::memcpy(value, address, bytes);
+  const auto [address, within] = core.locate(call, place, {0, bytes});
+  core.order_global(call, address, within, PIPE_S, false);
+  std::memcpy(std::memset(value, kUndefinedByte, bytes), address, within);
 }
 
 void set_global(const Call& call, const Global& place, const void* value, Index bytes) {
   RunningCore& core = RunningCore::of(call);
-  std::byte* const address = core.locate(call, place, {0, bytes}).first;
-  core.order_global(call, address, bytes, PIPE_S, true);
-  core.note_write(call, address, bytes, GlobalWrite::Kind::scalar);
+  const auto [address, within] = core.locate(call, place, {0, bytes});
+  core.order_global(call, address, within, PIPE_S, true);
+  core.note_write(call, address, within, GlobalWrite::Kind::scalar);
   ++core.usage.elements_out;
-  std::memcpy(address, value, bytes);
+  std::memcpy(address, value, within);
 }
 
 void copy_tiling(const Call& call, void* to, const void* from, Index bytes) {
-  RunningCore& core = RunningCore::of(call);
-  // A test may pass a struct of its own.
-  const bool is_global = from == nullptr || region_of(core.launch, from) != nullptr;
-  std::memcpy(to, is_global ? core.locate(call, {from, 0}, {0, bytes}).first : from, bytes);
+  const Region* const region = region_before(RunningCore::of(call).launch, from);
+  if (from == nullptr || (region != nullptr && number_of(from) <= end_of(*region)))
+    return get_global(call, {from, 0}, to, bytes);
+  std::memcpy(to, from, bytes);  // A test may pass a struct of its own.
 }
 
 }  // namespace foothill::kit

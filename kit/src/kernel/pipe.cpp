@@ -49,7 +49,7 @@ Range add_buffers(RunningCore& core, const Call& call, Index count, Index bytes,
   if (core.ub_used + count * each > kUbBytes)
     core.fail(call, "{} x {} bytes bring the buffers to {} bytes, but UB has only {}", count, each,
               core.ub_used + count * each, kUbBytes);
-  std::memset(core.ub + core.ub_used, 0xFF, count * each);
+  std::memset(core.ub + core.ub_used, kUndefinedByte, count * each);
   for (Index i = 0; i < count; ++i, core.ub_used += each)
     core.buffers.push_back({core.ub + core.ub_used, each, call, state, ++core.leases});
   core.usage.peak_ub_bytes = std::max(core.usage.peak_ub_bytes, core.ub_used);

@@ -20,6 +20,7 @@ inline constexpr Index kBlockBytes = 32;
 inline constexpr Index kRepeatBytes = 256;
 inline constexpr Index kUbBytes = 196608;
 inline constexpr int kEventIds = 8;
+inline constexpr int kUndefinedByte = 0xFF;  ///< Floats made of it are NaN.
 
 std::string to_string(const Where& where);
 
@@ -134,7 +135,7 @@ struct RunningCore {
 
   // global.cpp
 
-  /// Also gives how many of the bytes lie within the allocation.
+  /// Also gives how many of the bytes lie within the region. The rest must not be touched.
   std::pair<std::byte*, Index> locate(const Call& call, const Global& place, Range bytes);
 
   /// Checks an access against this core's copies to global memory. A copy that is not atomic joins

@@ -1,7 +1,6 @@
 // What tikicpulib.h stands on.
 
 #include <cstdio>
-#include <cstdlib>
 #include <cstring>
 #include <mutex>
 #include <new>
@@ -51,8 +50,7 @@ LaunchReport run_from_test(Index cores, const std::function<void()>& entry, Wher
   LaunchReport report = run_kernel(launch);
   for (const std::string& warning : report.warnings)
     fmt::print(stderr, "foothill: warning: {}\n", warning);
-  if (std::getenv("FOOTHILL_PLAN") != nullptr)  // NOLINT(concurrency-mt-unsafe): we never set any.
-    fmt::print(stderr, "foothill: {}\n", describe(report));
+  show_plan(report);
   return report;
 }
 

@@ -8,8 +8,6 @@
 
 namespace foothill::acl {
 
-using FloatArray = Array<float>;
-using BoolArray = Array<bool>;
 using ScalarList = Array<const aclScalar*>;
 
 constexpr std::string_view kMemberCause =

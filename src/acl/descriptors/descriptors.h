@@ -42,9 +42,15 @@ struct FOOTHILL_API Array : Object {
 };
 
 using IntArray = Array<std::int64_t>;
+using FloatArray = Array<float>;
+using BoolArray = Array<bool>;
 using TensorList = Array<const aclTensor*>;
 template <>
 FOOTHILL_API const HandleType IntArray::kType;
+template <>
+FOOTHILL_API const HandleType FloatArray::kType;
+template <>
+FOOTHILL_API const HandleType BoolArray::kType;
 template <>
 FOOTHILL_API const HandleType TensorList::kType;
 

@@ -45,6 +45,9 @@ int report_current_exception(const char* call) noexcept {
   } catch (const std::exception& error) {
     store(call, error.what());
     return ACL_ERROR_INTERNAL_ERROR;
+  } catch (...) {
+    store(call, "a custom operator threw something that is no std::exception");
+    return ACL_ERROR_INTERNAL_ERROR;
   }
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 // A std::recursive_mutex remembers its owner's thread id, which a forked child no longer has.
 std::mutex tables;
-[[gnu::tls_model("initial-exec")]] thread_local int depth = 0;
+thread_local int depth = 0;
 
 void acquire() {
   if (depth++ == 0) tables.lock();

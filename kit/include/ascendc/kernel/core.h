@@ -7,27 +7,12 @@
 #include <type_traits>
 
 #include "ascendc/kernel/scalars.h"
+#include "ascendc/where.h"
 #include "foothill/dtype.h"
 
 // What the kernel library's templates hand to the core that is running. Kernels do not name it.
 
-/// The last parameter of each call, which tells the checker the caller's line.
-#define FOOTHILL_WHERE ::foothill::kit::Where where = ::foothill::kit::Where::here()
-
 namespace foothill::kit {
-
-class Where {
- public:
-  static constexpr Where here(const char* file = __builtin_FILE(), int line = __builtin_LINE()) {
-    return {file, line};
-  }
-
-  const char* file;
-  int line;
-
- private:
-  constexpr Where(const char* name, int number) : file(name), line(number) {}
-};
 
 struct Call {
   const char* name;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
 #include <type_traits>
 
@@ -19,6 +20,8 @@
 #define __gm__
 #define __ubuf__
 #define GM_ADDR __gm__ uint8_t*
+#define ASCEND_IS_AIV constexpr(true)
+#define ASCEND_IS_AIC constexpr(false)
 
 #define REGISTER_TILING_DEFAULT(Struct) using FoothillTilingData [[maybe_unused]] = Struct
 // NOLINTBEGIN(misc-const-correctness): kernels may change their copy.
@@ -82,6 +85,8 @@ Struct read_tiling(const void* tiling, FOOTHILL_WHERE) {
 }  // namespace foothill::kit
 
 namespace AscendC {
+
+using std::printf;
 
 inline constexpr std::uint16_t ONE_BLK_SIZE = 32;
 inline constexpr std::uint16_t ONE_REPEAT_BYTE_SIZE = 256;

@@ -17,11 +17,14 @@ class FOOTHILL_API Fault : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// An allocation that a kernel may use. It must have room up to the end of its last block.
+/// Global memory that a kernel may use.
 struct Region {
   std::byte* address;
   std::int64_t bytes;
+  const char* name = "an allocation";
 };
+
+inline constexpr std::int64_t kMostCores = 65535;
 
 struct KernelLaunch {
   std::int64_t cores = 1;
@@ -49,6 +52,9 @@ FOOTHILL_API LaunchReport run_kernel(const KernelLaunch& launch);
 
 /// The cores used, their elements, their peak UB and the bytes copied.
 FOOTHILL_API std::string describe(const LaunchReport& report);
+
+/// Prints that to stderr, if FOOTHILL_PLAN is set.
+void show_plan(const LaunchReport& report);
 
 // For tikicpulib.h.
 FOOTHILL_API void* allocate_global(std::size_t bytes);

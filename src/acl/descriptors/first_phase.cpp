@@ -1,4 +1,4 @@
-#include "aclnn/adapter.h"
+#include "acl/descriptors/first_phase.h"
 
 #include <fmt/ranges.h>
 
@@ -13,14 +13,11 @@
 
 #include "acl/runtime/chip.h"
 #include "acl/runtime/dtypes.h"
-#include "aclnn/chip_limits.h"
 
 namespace foothill::aclnn {
 namespace {
 
 using acl::Failure;
-
-constexpr std::string_view kFirstPhaseSuffix = "GetWorkspaceSize";
 
 bool is_plain(aclFormat format) {
   constexpr std::array kPlain{ACL_FORMAT_ND,    ACL_FORMAT_UNDEFINED, ACL_FORMAT_NCHW,
@@ -76,10 +73,10 @@ float widen_f16(aclFloat16 half) {
 }
 
 template <class Visit>
-void for_each_tensor(const Signature& signature, const Visit& visit) {
+void for_each_tensor(const Parameters& parameters, const Visit& visit) {
   std::size_t i = 0;
-  for (const TensorArgument& argument : signature.inputs) visit(argument, i++);
-  for (const TensorArgument& argument : signature.outputs) visit(argument, i++);
+  for (const TensorArgument& argument : parameters.inputs) visit(argument, i++);
+  for (const TensorArgument& argument : parameters.outputs) visit(argument, i++);
 }
 
 /// For example "params[3]". It lasts for ever, since an allocation remembers who wrote it. Needs
@@ -93,35 +90,31 @@ std::string_view member_name(std::string_view list, std::size_t member) {
 
 }  // namespace
 
-FirstPhase::FirstPhase(std::string_view function, const Signature& signature,
+FirstPhase::FirstPhase(std::string_view entry, const Parameters& parameters,
                        std::uint64_t* workspace_size, aclOpExecutor** executor)
-    : entry_(function.substr(0, function.size() - kFirstPhaseSuffix.size())),
-      signature_(signature),
-      workspace_size_(workspace_size),
-      executor_(executor) {
+    : entry_(entry), parameters_(parameters), workspace_size_(workspace_size), executor_(executor) {
   const auto refuse_null = [](const void* pointer, std::string_view name) {
     if (pointer == nullptr)
       throw Failure(ACLNN_ERR_PARAM_NULLPTR, "{} is null, but is required", name);
   };
-  for_each_tensor(signature, [&](const TensorArgument& argument, std::size_t) {
+  for_each_tensor(parameters, [&](const TensorArgument& argument, std::size_t) {
     if (!argument.name.empty() && argument.need == Need::required)
       refuse_null(argument.list ? static_cast<const void*>(*argument.list) : argument.handle,
                   argument.name);
   });
-  for (const OtherArgument& other : signature.others) refuse_null(other.pointer, other.name);
+  for (const OtherArgument& other : parameters.others) refuse_null(other.pointer, other.name);
   refuse_null(workspace_size, "workspaceSize");
   refuse_null(static_cast<void*>(executor), "executor");
 
-  layouts_.iterations = signature.iterations;
-  layouts_.all.reserve(signature.inputs.size() + signature.outputs.size());
+  layouts_.all.reserve(parameters.inputs.size() + parameters.outputs.size());
   bindings_.reserve(layouts_.all.capacity());
   const acl::Lock lock;
-  for_each_tensor(signature, [&](const TensorArgument& argument, std::size_t i) {
+  for_each_tensor(parameters, [&](const TensorArgument& argument, std::size_t i) {
     if (!argument.list) {
       add(argument.name, argument.is_used ? argument.handle : nullptr, nullptr);
       bindings_.back().descriptor = argument.handle;
       bindings_.back().position =
-          std::ranges::find(signature.order, argument.name) - signature.order.begin();
+          std::ranges::find(parameters.order, argument.name) - parameters.order.begin();
     } else if (*argument.list != nullptr) {
       const auto& members = acl::lookup<acl::TensorList>(*argument.list, argument.name).values;
       for (std::size_t member = 0; member < members.size(); ++member)
@@ -144,10 +137,9 @@ void FirstPhase::add(std::string_view name, const aclTensor* handle, const aclTe
 void FirstPhase::finish(const Plan& plan) {
   const std::uint64_t workspace_bytes = plan.workspace_bytes();
   auto executor = std::make_shared<acl::Executor>(entry_, plan, std::move(bindings_),
-                                                  layouts_.starts.at(signature_.inputs.size()));
+                                                  layouts_.starts.at(parameters_.inputs.size()));
   executor->check_addresses();
   const acl::Lock lock;
-  warn_of_chip_limits(entry_, layouts_);
   *executor_ = static_cast<aclOpExecutor*>(acl::add_handle(std::move(executor)));
   *workspace_size_ = workspace_bytes;
 }
@@ -164,31 +156,31 @@ void FirstPhase::explain(const Error& error) const {
       key.push_back(fmt::format("{} is the argument {}", argument.core_name, argument.name));
     }
   };
-  std::ranges::for_each(signature_.inputs, add_to_key);
-  std::ranges::for_each(signature_.outputs, add_to_key);
-  std::ranges::for_each(signature_.others, add_to_key);
+  std::ranges::for_each(parameters_.inputs, add_to_key);
+  std::ranges::for_each(parameters_.outputs, add_to_key);
+  std::ranges::for_each(parameters_.others, add_to_key);
   if (key.empty()) throw error;
   throw Error(error.kind(), fmt::format("{}; {}", message, fmt::join(key, ", ")));
 }
 
-float to_float(const aclScalar* scalar, std::string_view argument) {
+long double to_number(const aclScalar* scalar, std::string_view argument) {
   const acl::Lock lock;
   const auto& value = acl::lookup<acl::Scalar>(scalar, argument);
   switch (value.dtype) {
     case ACL_FLOAT: return read<float>(value);
-    case ACL_DOUBLE: return static_cast<float>(read<double>(value));
+    case ACL_DOUBLE: return read<double>(value);
     case ACL_FLOAT16: return widen_f16(read<aclFloat16>(value));
     case ACL_BF16: return std::bit_cast<float>(std::uint32_t{read<std::uint16_t>(value)} << 16);
     case ACL_BOOL: return read<std::uint8_t>(value) != 0 ? 1 : 0;
     case ACL_INT8: return read<std::int8_t>(value);
     case ACL_INT16: return read<std::int16_t>(value);
-    case ACL_INT32: return static_cast<float>(read<std::int32_t>(value));
-    case ACL_INT64: return static_cast<float>(read<std::int64_t>(value));
+    case ACL_INT32: return read<std::int32_t>(value);
+    case ACL_INT64: return read<std::int64_t>(value);
     // The bytes beyond a narrow value are zero.
     case ACL_UINT8:
     case ACL_UINT16:
     case ACL_UINT32:
-    case ACL_UINT64: return static_cast<float>(read<std::uint64_t>(value));
+    case ACL_UINT64: return read<std::uint64_t>(value);
     default:
       throw Failure(
           ACLNN_ERR_PARAM_INVALID,

@@ -1,0 +1,2 @@
+include("${CMAKE_CURRENT_LIST_DIR}/foothill-targets.cmake")
+include("${CMAKE_CURRENT_LIST_DIR}/operator.cmake")

@@ -1,0 +1,13 @@
+# What `foothill op build` configures, with the project's folder as DIRECTORY.
+
+cmake_minimum_required(VERSION 3.25)
+project(foothill_operator LANGUAGES CXX)
+
+find_package(foothill REQUIRED PATHS "${CMAKE_CURRENT_LIST_DIR}/.." NO_DEFAULT_PATH)
+find_package(GTest QUIET)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-O2 -g1)
+
+foothill_add_operator(operator DIRECTORY "${DIRECTORY}" PACKAGES "${PACKAGES}")
+foothill_add_operator_tests(operator)
+file(GENERATE OUTPUT library.txt CONTENT $<TARGET_LINKER_FILE:operator>)

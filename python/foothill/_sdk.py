@@ -1,0 +1,4 @@
+from pathlib import Path
+
+# The install prefix that the wheel carries.
+SDK = Path(__file__).resolve().parent / "sdk"

@@ -1,0 +1,3 @@
+import numpy as np
+
+impl = np.abs

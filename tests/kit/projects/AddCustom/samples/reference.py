@@ -1,0 +1,2 @@
+def impl(x, y, addends):
+    return x + y + sum(addends)
