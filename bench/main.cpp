@@ -21,7 +21,7 @@ constexpr Index kMiB = kKiB * kKiB;
 // The rows that run when no filter is given. All of them would take over an hour.
 constexpr const char* kSample =
     "^arithmetic/|^(tiny|large)/(leaky_relu(_backward)?/b?f(16|32)|geglu(_backward)?/[^/]*/"
-    "(erf|tanh)(/saved)?|"
+    "(erf|tanh)(/saved)?|swiglu(_backward)?/[^/]*/dim-1|"
     "(dynamic_quant|dequantize)/[^/]*/(i8|i4|f8_e4m3)/pertoken/sym|"
     "mhc_post(_backward)?/[^/]*/n4|"
     "(space_to_batch|batch_to_space)/(u8|f32)/channels(1|3|64)/block2)/iterations";

@@ -10,4 +10,5 @@
 #include "foothill/leaky_relu.h"
 #include "foothill/mhc.h"
 #include "foothill/space_to_batch.h"
+#include "foothill/swiglu.h"
 #include "foothill/workspace.h"

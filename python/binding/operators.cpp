@@ -97,6 +97,23 @@ nb::object gated_gelu_backward(Call& call, handle grad_out, handle gate, handle 
   return nb::make_tuple(grad_gate.object, grad_linear.object);
 }
 
+nb::object swiglu(Call& call, handle x, handle dim, handle out) {
+  const auto axis = parse<std::int64_t>(dim, call.argument("dim"), "an integer");
+  const Tensor& in = call.input("x", x).view;
+  const Array& result = call.output("out", out, infer_swiglu(in, axis));
+  call.run([&] { return plan_swiglu(in, result.view, axis); });
+  return result.object;
+}
+
+nb::object swiglu_backward(Call& call, handle grad_out, handle x, handle dim, handle out) {
+  const auto axis = parse<std::int64_t>(dim, call.argument("dim"), "an integer");
+  const Tensor& grad = call.input("grad_out", grad_out).view;
+  const Tensor& in = call.input("x", x).view;
+  const Array& result = call.output("out", out, infer_swiglu_backward(grad, in, axis));
+  call.run([&] { return plan_swiglu_backward(grad, in, result.view, axis); });
+  return result.object;
+}
+
 /// Neither library has packed int4 or HiFloat8, so both are held as uint8.
 TensorSpec as_stored(TensorSpec codes) {
   if (codes.dtype == DType::i4 && codes.shape.back() != kUnknown) codes.shape.back() /= 2;
@@ -187,6 +204,8 @@ void bind_operators(nb::module_& scope, const Front& front) {
   bind(scope, front, "geglu_backward", geglu_backward);
   bind(scope, front, "gated_gelu", gated_gelu);
   bind(scope, front, "gated_gelu_backward", gated_gelu_backward);
+  bind(scope, front, "swiglu", swiglu);
+  bind(scope, front, "swiglu_backward", swiglu_backward);
   bind(scope, front, "dynamic_quant", dynamic_quant);
   bind(scope, front, "dequantize", dequantize);
   bind(scope, front, "space_to_batch", move_blocks<true>);

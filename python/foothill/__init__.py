@@ -29,6 +29,8 @@ from foothill._numpy import (
     leaky_relu,
     leaky_relu_backward,
     space_to_batch,
+    swiglu,
+    swiglu_backward,
 )
 from foothill._numpy_mhc import (
     mhc_permutations,
@@ -83,6 +85,8 @@ __all__ = [
     "simd_target",
     "simd_targets",
     "space_to_batch",
+    "swiglu",
+    "swiglu_backward",
 ]
 
 

@@ -88,6 +88,20 @@ def gated_gelu_backward(
     return result
 
 
+def swiglu(x: ArrayLike, dim: int = -1, *, out: Array | None = None) -> Array:
+    """Halve axis `dim` and return `SiLU(left) * right`."""
+    result: Array = kernels.swiglu(x, dim, out)
+    return result
+
+
+def swiglu_backward(
+    grad_out: ArrayLike, x: ArrayLike, dim: int = -1, *, out: Array | None = None
+) -> Array:
+    """Return the gradient of `swiglu` with respect to `x`."""
+    result: Array = kernels.swiglu_backward(grad_out, x, dim, out)
+    return result
+
+
 def dynamic_quant(
     x: ArrayLike,
     smooth_scales: ArrayLike | None = None,

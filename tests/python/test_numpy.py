@@ -41,6 +41,8 @@ def test_activations_match_the_reference(dtype, view):
         ("geglu", (x,)),
         ("geglu", (x, 1, "tanh", True)),
         ("geglu_backward", (half, x, -2)),
+        ("swiglu", (x,)),
+        ("swiglu_backward", (half, x, -2)),
         ("gated_gelu", (x, other, "tanh")),
         ("gated_gelu_backward", (x, other, x)),
     ]:

@@ -26,6 +26,8 @@ SAMPLES = [
     (ops.geglu, (channels_last(), -1, "tanh", False)),
     (ops.geglu, (randn(0, 6), 1, "none", True)),
     (ops.geglu_backward, (randn(2, 6, grad=False), randn(4, 6, grad=False), 0, "none", True)),
+    (ops.swiglu, (channels_last(), -1)),
+    (ops.swiglu_backward, (randn(2, 6, grad=False), randn(4, 6, grad=False), 0)),
     (ops.gated_gelu, (channels_last(), randn(2, 3, 4, 6), "none")),
     (ops.gated_gelu_backward, (*(channels_last().detach() for _ in range(3)), "tanh")),
     (ops.dynamic_quant, (randn(2, 3, 16, grad=False), None, None, "int8", True, "per_token", 0.0)),

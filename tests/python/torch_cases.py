@@ -58,6 +58,7 @@ CASES = [
         lambda gate, linear: functional.gelu(gate) * linear,
         [(3, 7), (3, 7)],
     ),
+    Case("swiglu", ft.swiglu, lambda x: functional.silu(x[..., :5]) * x[..., 5:], [(3, 10)]),
     Case(
         "space_to_batch",
         lambda x, **k: ft.space_to_batch(x, [2, 3], [(1, 0), (0, 1)], **k),

@@ -1,63 +1,14 @@
 #include "aclnnop/aclnn_geglu.h"
 #include "aclnnop/aclnn_geglu_backward.h"
+#include "table/gated.h"
 #include "table/gelu_reference.h"
-#include "table/table.h"
 
 namespace foothill::testing {
 namespace {
 
 using enum DType;
 
-/// A call's shapes, given that of one half.
-struct Variant {
-  TensorSpec half;
-  GegluOptions options{};
-  bool saved = true;
-
-  int axis() const {
-    return static_cast<int>((options.dim + 8 * Index{half.shape.rank()}) % half.shape.rank());
-  }
-  TensorSpec gelu() const { return saved ? half : TensorSpec{}; }
-  Index approximate() const { return options.form == Gelu::tanh ? 1 : 0; }
-
-  TensorSpec whole() const {
-    TensorSpec spec = half;
-    spec.shape[axis()] *= 2;
-    return spec;
-  }
-
-  /// The elements of x that make element `i` of a half: the linear one, then the gate.
-  std::pair<Index, Index> sources(Index i) const {
-    Index run = 1;
-    for (int a = axis(); a < half.shape.rank(); ++a) run *= half.shape[a];
-    const Index left = i / run * 2 * run + i % run;
-    return options.activate_left ? std::pair(left + run, left) : std::pair(left, left + run);
-  }
-
-  std::string label() const {
-    return fmt::format(
-        "{}/{}{}{}", name(half.dtype), approximate() == 1 ? "tanh" : "erf", saved ? "/saved" : "",
-        options.dim == -1
-            ? ""
-            : fmt::format("/dim{}{}", options.dim, options.activate_left ? "_left" : ""));
-  }
-};
-
-/// The absolute error of an activation grows with what multiplies it.
-void expect_product(const Array& output, Index i, double factor, double activation) {
-  Tolerance tolerance = activation_tolerance(output.dtype());
-  if (std::abs(factor) > largest_finite(f32) && std::abs(activation) < tolerance.absolute) return;
-  tolerance.absolute *= std::max(1.0, std::abs(factor) / 4);
-  expect_element(output, i, factor * activation, tolerance);
-}
-
-void expect_gate_gradient(const Array& output, Index i, double grad, double linear, double slope) {
-  // A denormal times the slope is rounded before it meets the gradient.
-  if (std::abs(linear) < 1e-30 && std::abs(grad) > 1e30) return;
-  expect_product(output, i, grad * linear, slope);
-}
-
-Case gated(const Variant& v) {
+Case gated(const GatedShapes& v) {
   return {v.label(),
           {v.half, v.half},
           {v.half},
@@ -68,7 +19,7 @@ Case gated(const Variant& v) {
           }};
 }
 
-Case gated_backward(const Variant& v) {
+Case gated_backward(const GatedShapes& v) {
   return {v.label(),
           {v.half, v.half, v.half},
           {v.half, v.half},
@@ -84,7 +35,7 @@ Case gated_backward(const Variant& v) {
           }};
 }
 
-template <Case (*Make)(const Variant&)>
+template <Case (*Make)(const GatedShapes&)>
 std::vector<Case> gated_cases(const Shape& shape) {
   std::vector<Case> all;
   for (const DType dtype : kFloatDTypes) {
@@ -94,7 +45,7 @@ std::vector<Case> gated_cases(const Shape& shape) {
   return all;
 }
 
-template <Case (*Make)(const Variant&), std::size_t Linear>
+template <Case (*Make)(const GatedShapes&), std::size_t Linear>
 std::vector<Refusal> gated_refusals() {
   const Case good = Make({{f16, {4, 3}}});
   return {{with_tensor(good, Linear, {f32, {4, 3}}), Error::Kind::dtype,
@@ -103,7 +54,7 @@ std::vector<Refusal> gated_refusals() {
            "linear is f16[3], but its shape must be [4, 3]"}};
 }
 
-Case forward(const Variant& v) {
+Case forward(const GatedShapes& v) {
   Case call{v.label(),
             {v.whole()},
             {v.half, v.gelu()},
@@ -128,7 +79,7 @@ Case forward(const Variant& v) {
   return call;
 }
 
-Case backward(const Variant& v) {
+Case backward(const GatedShapes& v) {
   Case call{
       v.label(),
       {v.half, v.whole(), v.gelu()},
@@ -156,7 +107,7 @@ Case backward(const Variant& v) {
   return call;
 }
 
-template <Case (*Make)(const Variant&)>
+template <Case (*Make)(const GatedShapes&)>
 std::vector<Case> cases(const Shape& shape) {
   std::vector<Case> all;
   for (const DType dtype : kFloatDTypes) {

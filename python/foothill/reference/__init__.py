@@ -29,6 +29,8 @@ from foothill.reference._streaming import (
     levels,
     space_to_batch,
     spread,
+    swiglu,
+    swiglu_backward,
 )
 
 __all__ = [
@@ -60,4 +62,6 @@ __all__ = [
     "mhc_sinkhorn_backward",
     "space_to_batch",
     "spread",
+    "swiglu",
+    "swiglu_backward",
 ]

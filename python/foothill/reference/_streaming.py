@@ -70,6 +70,19 @@ def geglu_backward(
     return np.concatenate(_gate_first(gradients, activate_left), dim)
 
 
+def swiglu(x: ArrayLike, dim: int = -1) -> Floats:
+    gate, linear = np.split(_wide(x), 2, dim)
+    return np.where(gate < -200, 0, gate / (1 + np.exp(-gate.clip(-200)))) * linear
+
+
+def swiglu_backward(grad_out: ArrayLike, x: ArrayLike, dim: int = -1) -> Floats:
+    gate, linear = np.split(_wide(x), 2, dim)
+    near = gate.clip(-200, 200)
+    slope = (1 + near / (1 + np.exp(near))) / (1 + np.exp(-near))
+    through_linear = swiglu(np.concatenate([gate, _wide(grad_out)], dim), dim)
+    return np.concatenate([_wide(grad_out) * linear * slope, through_linear], dim)
+
+
 def _hifloat8(code: int) -> float:
     sign, bits = (-1 if code & 0x80 else 1), f"{code & 0x7F:07b}"
     if bits == "1101111":

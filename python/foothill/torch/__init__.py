@@ -11,6 +11,7 @@ from foothill.torch._functional import (
     gru,
     leaky_relu,
     space_to_batch,
+    swiglu,
 )
 from foothill.torch._mhc_functional import (
     mhc_permutations,
@@ -44,4 +45,5 @@ __all__ = [
     "mhc_pre_sinkhorn",
     "mhc_sinkhorn",
     "space_to_batch",
+    "swiglu",
 ]

@@ -10,6 +10,7 @@ from torch.nn import functional
 
 # Beyond this GELU is ReLU in float32. PyTorch's own gives NaN at the infinities.
 _GELU_REACH = 20.0
+_SILU_REACH = 120.0
 
 
 def leaky_relu_backward(grad_out: Tensor, x: Tensor, negative_slope: float) -> Tensor:
@@ -48,6 +49,21 @@ def geglu_backward(
     gate, linear = _gate_first(x.chunk(2, dim), activate_left)
     gradients = gated_gelu_backward(grad_out, gate, linear, approximate)
     return torch.cat(_gate_first(gradients, activate_left), dim)
+
+
+def swiglu(x: Tensor, dim: int) -> Tensor:
+    gate, linear = x.float().chunk(2, dim)
+    far = gate.abs() > _SILU_REACH
+    near = functional.silu(torch.where(far, 0.0, gate))
+    return (torch.where(far, gate.relu(), near) * linear).to(x.dtype)
+
+
+def swiglu_backward(grad_out: Tensor, x: Tensor, dim: int) -> Tensor:
+    gate, linear = x.chunk(2, dim)
+    near = gate.float().clamp(-_SILU_REACH, _SILU_REACH)
+    slope = near.sigmoid() * (1 + near * (-near).sigmoid())
+    grad_gate = (grad_out.float() * linear.float() * slope).to(x.dtype)
+    return torch.cat([grad_gate, swiglu(torch.cat([gate, grad_out], dim), dim)], dim)
 
 
 def space_to_batch(x: Tensor, block_shape: Sequence[int], paddings: Sequence[int]) -> Tensor:

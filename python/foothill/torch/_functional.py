@@ -124,6 +124,15 @@ def gated_gelu(
     return deliver("gated_gelu", _ops.GATED_GELU(gate, linear, approximate), out)
 
 
+def swiglu(x: Tensor, dim: int = -1, *, out: Tensor | None = None) -> Tensor:
+    """Halve axis `dim` and return `SiLU(left) * right`."""
+    if not is_dynamo_compiling():
+        result: Tensor | None = direct.swiglu(x, dim, out)
+        if result is not None:
+            return result
+    return deliver("swiglu", _ops.SWIGLU(x, dim), out)
+
+
 def dynamic_quant(
     x: Tensor,
     smooth_scales: Tensor | None = None,

@@ -22,10 +22,14 @@ def _fake_leaky_relu_backward(spec: Spec, grad_out: Tensor, x: Tensor, _: float)
     return torch.empty_like(x) if (result.shape, result.dtype) == (x.shape, x.dtype) else result
 
 
-def _fake_geglu(spec: Spec, x: Tensor, dim: int, *_: object) -> Tensor:
+def _fake_half(spec: Spec, x: Tensor, dim: int, *_: object) -> Tensor:
     shape = list(x.shape)
     shape[dim] //= 2
     return empty(x, spec, shape)
+
+
+def _fake_grad_x(spec: Spec, grad_out: Tensor, x: Tensor, *_: object) -> Tensor:
+    return empty(x, spec, x.shape)
 
 
 _PACKED = {"int4": 2, "int32": 8}
@@ -87,12 +91,12 @@ LEAKY_RELU = Operator(
 GEGLU_BACKWARD = Operator(
     "geglu_backward(Tensor grad_out, Tensor x, int dim, str approximate, bool activate_left)"
     " -> Tensor",
-    fake=lambda spec, _, x, *attributes: empty(x, spec, x.shape),
+    fake=_fake_grad_x,
     composite=_composite.geglu_backward,
 )
 GEGLU = Operator(
     "geglu(Tensor x, int dim, str approximate, bool activate_left) -> Tensor",
-    fake=_fake_geglu,
+    fake=_fake_half,
     composite=_composite.geglu,
     backward=lambda *arguments: (GEGLU_BACKWARD(*arguments),),
 )
@@ -109,6 +113,18 @@ GATED_GELU = Operator(
     composite=_composite.gated_gelu,
     backward=GATED_GELU_BACKWARD,
     promotes=True,
+)
+
+SWIGLU_BACKWARD = Operator(
+    "swiglu_backward(Tensor grad_out, Tensor x, int dim) -> Tensor",
+    fake=_fake_grad_x,
+    composite=_composite.swiglu_backward,
+)
+SWIGLU = Operator(
+    "swiglu(Tensor x, int dim) -> Tensor",
+    fake=_fake_half,
+    composite=_composite.swiglu,
+    backward=lambda *arguments: (SWIGLU_BACKWARD(*arguments),),
 )
 
 DYNAMIC_QUANT = Operator(

@@ -1,5 +1,6 @@
 #include "foothill/geglu.h"
 #include "ops/geglu/kernels.h"
+#include "ops/halves.h"
 
 namespace foothill {
 namespace {
@@ -20,40 +21,15 @@ TensorSpec infer_gated(const Contract& op, const TensorSpec& gate, const TensorS
   return gate;
 }
 
-TensorSpec infer_half(const Contract& op, const TensorSpec& x, const GegluOptions& options) {
-  op.expect("x", x, kFloats);
+TensorSpec infer_output(const Contract& op, const TensorSpec& x, const GegluOptions& options) {
   check_form(op, options.form);
-  if (!x.shape.has_rank()) return x;
-  op.expect_min_rank("x", x, 1);
-  const int axis = op.axis(options.dim, "x", x);
-  op.expect_multiple("x", x, axis, 2);
-  TensorSpec half = x;
-  if (half.shape[axis] != kUnknown) half.shape[axis] /= 2;
-  return half;
+  return infer_half(op, x, options.dim);
 }
-
-/// The two halves of `x` or of its gradient.
-class Halves {
- public:
-  Halves(const Layout& whole, const GegluOptions& options) : half_(whole) {
-    const int axis = kForward.axis(options.dim, "x", whole);
-    half_.shape[axis] /= 2;
-    (options.activate_left ? linear_start_ : gate_start_) = half_.shape[axis] * half_.strides[axis];
-  }
-
-  MapView linear(int slot) const { return {slot, half_, linear_start_}; }
-  MapView gate(int slot) const { return {slot, half_, gate_start_}; }
-
- private:
-  Layout half_;
-  Index linear_start_ = 0;
-  Index gate_start_ = 0;
-};
 
 }  // namespace
 
 TensorSpec infer_geglu(const TensorSpec& x, const GegluOptions& options) {
-  return infer_half(kForward, x, options);
+  return infer_output(kForward, x, options);
 }
 
 Plan plan_geglu(const Layout& x, const Layout& out, const Layout& gelu,
@@ -62,15 +38,15 @@ Plan plan_geglu(const Layout& x, const Layout& out, const Layout& gelu,
   kForward.expect("out", out, half);
   if (gelu.present()) kForward.expect("gelu", gelu, half);
   return make_plan({kForward, {{"x", x}}, {{"out", out}, {"gelu", gelu}}}, [&](auto on) {
-    const Halves in(x, options);
-    const auto kernel = geglu_kernel(on, {x.dtype, options.form, false, gelu.present()});
+    const Halves in(x, options.dim, options.activate_left);
+    const auto kernel = kernel_for(on, GegluVariant{x.dtype, options.form, false, gelu.present()});
     return plan_map(kernel, {{in.linear(0), in.gate(0)}, {{0, out}, {1, gelu}}});
   });
 }
 
 TensorSpec infer_geglu_backward(const TensorSpec& grad_out, const TensorSpec& x,
                                 const TensorSpec& gelu, const GegluOptions& options) {
-  const TensorSpec half = infer_half(kBackward, x, options);
+  const TensorSpec half = infer_output(kBackward, x, options);
   kBackward.expect("grad_out", grad_out, half);
   if (gelu.present()) {
     kBackward.expect("gelu", gelu, half);
@@ -85,9 +61,9 @@ Plan plan_geglu_backward(const Layout& grad_out, const Layout& x, const Layout& 
   Operands operands(kBackward, {{"grad_out", grad_out}, {"x", x}, {"gelu", gelu}},
                     {{"grad_x", grad_x}});
   return make_plan(std::move(operands), [&](auto on) {
-    const Halves in(x, options);
-    const Halves out(grad_x, options);
-    const auto kernel = geglu_kernel(on, {x.dtype, options.form, true, gelu.present()});
+    const Halves in(x, options.dim, options.activate_left);
+    const Halves out(grad_x, options.dim, options.activate_left);
+    const auto kernel = kernel_for(on, GegluVariant{x.dtype, options.form, true, gelu.present()});
     return plan_map(kernel, {{{0, grad_out}, in.linear(1), in.gate(1), {2, gelu}},
                              {out.linear(0), out.gate(0)}});
   });
@@ -102,7 +78,7 @@ Plan plan_gated_gelu(const Layout& gate, const Layout& linear, const Layout& out
   kGated.expect("out", out, infer_gated_gelu(gate, linear));
   return make_plan({kGated, {{"gate", gate}, {"linear", linear}}, {{"out", out}}, InPlace::allowed},
                    [&](auto on) {
-                     return plan_map(geglu_kernel(on, {gate.dtype, form, false, false}),
+                     return plan_map(kernel_for(on, GegluVariant{gate.dtype, form, false, false}),
                                      {{{1, linear}, {0, gate}}, {{0, out}}});
                    });
 }
@@ -124,7 +100,7 @@ Plan plan_gated_gelu_backward(const Layout& grad_out, const Layout& gate, const 
   Operands operands(op, {{"grad_out", grad_out}, {"gate", gate}, {"linear", linear}},
                     {{"grad_gate", grad_gate}, {"grad_linear", grad_linear}}, InPlace::allowed);
   return make_plan(std::move(operands), [&](auto on) {
-    return plan_map(geglu_kernel(on, {gate.dtype, form, true, false}),
+    return plan_map(kernel_for(on, GegluVariant{gate.dtype, form, true, false}),
                     {{{0, grad_out}, {2, linear}, {1, gate}}, {{1, grad_linear}, {0, grad_gate}}});
   });
 }

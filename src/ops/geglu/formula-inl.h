@@ -1,4 +1,4 @@
-// Included once per back end, inside the namespace of its vector vocabulary.
+#include "ops/gated-inl.h"
 
 /// Both forms are x * P(x) for a symmetric distribution P. Working from its tail Q(|x|) needs no
 /// division, and has no cancellation for negative x.
@@ -24,41 +24,11 @@ class GeluAt {
   V x_, distance_, tail_;
 };
 
-template <Gelu Form, DType Result>
-struct Geglu {
-  static constexpr Index kOperations = 20;
-
-  /// Gives `out` and `gelu`. A kernel with one output stores only the first.
-  template <class V>
-  FOOTHILL_FORMULA std::array<V, 2> operator()(const V& linear, const V& gate) const {
-    const V gelu = GeluAt<Form, Result, V>(gate).value();
-    return {linear * gelu, gelu};
-  }
-};
-
-template <Gelu Form, DType Result>
-struct GegluBackward {
-  static constexpr Index kOperations = 30;
-
-  template <class V>
-  FOOTHILL_FORMULA std::array<V, 2> operator()(const V& grad_out, const V& linear,
-                                               const V& gate) const {
-    const GeluAt<Form, Result, V> at(gate);
-    return {grad_out * at.value(), grad_out * (linear * at.slope())};
-  }
-
-  template <class V>
-  FOOTHILL_FORMULA std::array<V, 2> operator()(const V& grad_out, const V& linear, const V& gate,
-                                               const V& saved_gelu) const {
-    return {grad_out * saved_gelu, (*this)(grad_out, linear, gate)[1]};
-  }
-};
-
-inline MapKernel choose_geglu(const GegluVariant& variant) {
+inline MapKernel choose_kernel(const GegluVariant& variant) {
   return visit_float(variant.dtype, [&]<DType T>() {
     return visit<Gelu::erf, Gelu::tanh>(variant.form, [&]<Gelu Form>() {
-      using Forward = Geglu<Form, T>;
-      using Backward = GegluBackward<Form, T>;
+      using Forward = Gated<GeluAt<Form, T, Floats>>;
+      using Backward = GatedBackward<GeluAt<Form, T, Floats>>;
       if (variant.backward) {
         return variant.saved_gelu ? map_kernel<Backward, T, 4, 2>()
                                   : map_kernel<Backward, T, 3, 2>();

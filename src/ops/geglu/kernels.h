@@ -1,9 +1,10 @@
 #pragma once
 
-#include "core/plan.h"
-#include "cpu/map.h"
-#include "cuda/map.h"
 #include "foothill/geglu.h"
+#include "ops/elementwise.h"
+#include "ops/geglu/coefficients.h"
+
+#define FOOTHILL_FORMULA_FILE "ops/geglu/formula-inl.h"
 
 namespace foothill {
 
@@ -13,8 +14,5 @@ struct GegluVariant {
   bool backward;
   bool saved_gelu;  ///< An output of the forward, an input of the backward.
 };
-
-cpu::MapKernel geglu_kernel(OnCpu /*on*/, const GegluVariant& variant);
-cuda::MapKernel geglu_kernel(OnCuda /*on*/, const GegluVariant& variant);
 
 }  // namespace foothill

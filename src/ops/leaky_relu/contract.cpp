@@ -29,7 +29,7 @@ Plan plan_leaky_relu(const Layout& x, const Layout& out, double negative_slope) 
   kForward.expect("out", out, kOutputs);
   kForward.expect_shape("out", out, result.shape);
   return make_plan({kForward, {{"x", x}}, {{"out", out}}, InPlace::allowed}, [&](auto on) {
-    return plan_map(leaky_relu_kernel(on, result.dtype, false), {{{0, x}}, {{0, out}}},
+    return plan_map(kernel_for(on, LeakyReluVariant{result.dtype, false}), {{{0, x}}, {{0, out}}},
                     with_slope(negative_slope));
   });
 }
@@ -55,7 +55,7 @@ Plan plan_leaky_relu_backward(const Layout& grad_out, const Layout& x, const Lay
   Operands operands(kBackward, {{"grad_out", grad_out}, {"x", x}}, {{"grad_x", grad_x}},
                     InPlace::allowed);
   return make_plan(std::move(operands), [&](auto on) {
-    return plan_map(leaky_relu_kernel(on, result.dtype, true),
+    return plan_map(kernel_for(on, LeakyReluVariant{result.dtype, true}),
                     {{{0, grad_out}, {1, x}}, {{0, grad_x}}}, with_slope(negative_slope));
   });
 }

@@ -1,5 +1,3 @@
-// Included once per back end, inside the namespace of its vector vocabulary.
-
 struct LeakyRelu {
   static constexpr Index kOperations = 2;
   static constexpr bool kConverts = true;  ///< Its tensors may have other dtypes than its kernel.
@@ -18,8 +16,8 @@ struct LeakyRelu {
   }
 };
 
-inline MapKernel choose_leaky_relu(DType dtype, bool backward) {
-  return visit_real(dtype, [backward]<DType T>() {
-    return backward ? map_kernel<LeakyRelu, T, 2>() : map_kernel<LeakyRelu, T, 1>();
+inline MapKernel choose_kernel(const LeakyReluVariant& variant) {
+  return visit_real(variant.dtype, [&]<DType T>() {
+    return variant.backward ? map_kernel<LeakyRelu, T, 2>() : map_kernel<LeakyRelu, T, 1>();
   });
 }

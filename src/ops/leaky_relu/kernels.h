@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/plan.h"
-#include "cpu/map.h"
-#include "cuda/map.h"
+#include "ops/elementwise.h"
+
+#define FOOTHILL_FORMULA_FILE "ops/leaky_relu/formula-inl.h"
 
 namespace foothill {
 
@@ -10,7 +10,9 @@ struct LeakyReluAttributes {
   double negative_slope = 0;
 };
 
-cpu::MapKernel leaky_relu_kernel(OnCpu /*on*/, DType dtype, bool backward);
-cuda::MapKernel leaky_relu_kernel(OnCuda /*on*/, DType dtype, bool backward);
+struct LeakyReluVariant {
+  DType dtype;
+  bool backward;
+};
 
 }  // namespace foothill

@@ -1,0 +1,3 @@
+#include "ops/swiglu/kernels.h"
+
+#include "ops/compile_for_cpu.h"

@@ -1,0 +1,27 @@
+#include "ops/gated-inl.h"
+
+/// Working from the tail of the sigmoid, which is 0 far out, gives the infinities their limits.
+struct SiluAt {
+  FOOTHILL_FORMULA explicit SiluAt(const Floats& gate)
+      : x(gate),
+        distance(at_most(abs(x), Floats(80))),
+        tail(if_greater(distance, Floats(79), Floats(0), sigmoid(Floats(0) - distance))) {}
+
+  FOOTHILL_FORMULA Floats value() const {
+    return subtract_product(at_least(x, Floats(-0.0F)), distance, tail);
+  }
+
+  FOOTHILL_FORMULA Floats slope() const {
+    const Floats when_negative = tail * subtract_product(Floats(1), distance, Floats(1) - tail);
+    return if_greater(x, Floats(0), Floats(1) - when_negative, when_negative);
+  }
+
+  Floats x, distance, tail;
+};
+
+inline MapKernel choose_kernel(const SwigluVariant& variant) {
+  return visit_float(variant.dtype, [&]<DType T>() {
+    return variant.backward ? map_kernel<GatedBackward<SiluAt>, T, 3, 2>()
+                            : map_kernel<Gated<SiluAt>, T, 2>();
+  });
+}
