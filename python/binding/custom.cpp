@@ -7,6 +7,7 @@
 
 #include "attributes.h"
 #include "call.h"
+#include "host/dtypes.h"
 #include "host/operator.h"
 
 namespace foothill::python {
@@ -146,6 +147,10 @@ void bind_custom_operator(nb::module_& scope) {
   using Self = const CustomOperator&;
   nb::class_<CustomOperator>(scope, "CustomOperator")
       .def(nb::init<const std::string&>())
+      .def_static("code_of",
+                  [](const std::string& dtype) {
+                    return static_cast<int>(kit::names_of(dtype_named(dtype)).code);
+                  })
       .def_prop_ro("type", [](Self self) { return self.schema().type; })
       .def_prop_ro("inputs", [](Self self) { return describe(self.schema().inputs); })
       .def_prop_ro("outputs", [](Self self) { return describe(self.schema().outputs); })

@@ -23,6 +23,9 @@ class GruStream:
 
 class CustomOperator:
     def __init__(self, library: str) -> None: ...
+    @staticmethod
+    def code_of(dtype: str) -> int:
+        """The number that ge::DataType has for it."""
     @property
     def type(self) -> str: ...
     @property

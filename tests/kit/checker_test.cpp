@@ -101,7 +101,7 @@ TEST(Checker, Copies) {
   fails("needs bytes 128 to 256 of an allocation, which has only 200", [&](Scratch& ub) {
     for (const int tile : {0, 32}) AT(DataCopy(ub.blank(), x[tile], 32));
   });
-  warns("works only because", [&](Scratch& ub) { AT(DataCopy(ub.blank(), x, 56)); });
+  warns("works on a device only because", [&](Scratch& ub) { AT(DataCopy(ub.blank(), x, 56)); });
   warns("so only 32 are copied", [&](Scratch& ub) { AT(DataCopy(ub.blank(), x, 9)); });
   fails("dst starts at byte 4", [&](Scratch& ub) { AT(DataCopy(ub.blank()[1], x, 8)); });
   fails("which has only 32", [&](Scratch& ub) { AT(DataCopy(ub.blank(8), x, 16)); });

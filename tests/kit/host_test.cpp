@@ -13,6 +13,7 @@ static_assert(CeilDiv(7, 2) == 4 && CeilDiv(8U, 2U) == 4 && CeilDiv(-7, 2) == -3
 static_assert(FloorDiv(7, 2) == 3 && FloorDiv(7, 0) == 7 && FloorAlign(7, 4) == 4 &&
               FloorAlign(7, 0) == 0);
 static_assert(CeilAlign(33, std::int64_t{32}) == 64 && CeilAlign<std::uint64_t>(7, 0) == 0);
+static_assert(std::is_same_v<decltype(CeilDiv<int>(7U, sizeof(float))), int>);
 static_assert(CeilDiv(UINT64_MAX, std::uint64_t{2}) == std::uint64_t{1} << 63);
 
 ASCENDC_TPL_ARGS_DECL(Keyed,

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -147,6 +148,67 @@ def test_a_program_that_fails_does_not_stop_the_others(run, project):
         status, text = run("op", "test", project, "--only", "programs")
     assert status == 1 and "FAIL: 1 passed, 2 failed" in text
     assert "it does not build" in text and "0 1 1024 1056964608" in text
+
+
+def test_what_tests_nothing_does_not_pass(run, sweep, project):
+    with replaced(project / "foothill.json", None):
+        with replaced(project / "samples/reference.py", b"impl = lambda x, slope: x.absent"):
+            status, text = sweep()
+        assert status == 1 and "the reference raises AttributeError" in text
+        example = project / "examples/test_aclnn_leakyrelu.cpp"
+        with (
+            edited(project / TILING, "tiling->total = total;", "return ge::GRAPH_FAILED;"),
+            edited(example, "std::abort();", "std::exit(0);"),
+        ):
+            status, text = run("op", "test", project)
+    assert status == 1 and "sweep float32: no case ran the kernel" in text
+    assert f"FAIL  examples/{example.name}: a call failed" in text and "pass  sweep" not in text
+
+
+def test_an_output_that_is_never_written_is_named_with_or_without_a_reference(sweep, project):
+    reference = project / "samples/reference.py"
+    with edited(project / KERNEL, "CopyOut(offset, count);", "return;"):
+        for content in reference.read_bytes(), None:
+            with replaced(reference, content):
+                status, text = sweep("--shape", "x=5")
+            assert status == 1 and "y: 5 of 5 elements were never written, from [0]" in text
+    with replaced(reference, b"def impl(x, slope): pass"):
+        assert "impl gives None for y" in sweep("--shape", "x=5")[1]
+
+
+def test_a_source_that_comes_back_with_an_old_time_is_rebuilt(sweep, project):
+    assert sweep("--shape", "x=99")[0] == 0
+    with edited(project / KERNEL, "y, x, slope_", "y, x, T(7)"):
+        os.utime(project / KERNEL, (1e9, 1e9))
+        assert sweep("--shape", "x=99")[0] == 1
+
+
+def test_a_kernel_that_changes_its_input_is_named(sweep, project):
+    store = "DataCopyPad(y_[offset], y, Exactly(count));"
+    with edited(project / KERNEL, store, store + store.replace("y_", "x_")):
+        status, text = sweep("--strict", "--shape", "x=100")
+    assert status == 1 and "warn  input x: the kernel changed it" in text
+
+
+def test_stray_files_neither_win_nor_break_the_build(run, project):
+    keys = (project / "op_kernel/leakyrelu_tiling_key.h").read_text()
+    strays = {
+        "op_kernel/tiling_key_old.h": keys.replace("C_DT_FLOAT16", "C_DT_INT8"),
+        "op_kernel/time.h": "#error",
+        "op_host/tiling_arch35.cpp": "#error",
+        "op_host/second.cpp": (project / TILING).read_text(),
+    }
+    for name, text in strays.items():
+        (project / name).write_text(text)
+    try:
+        status, text = run("op", "build", project)
+        assert status == 2 and "registers two tilings" in text
+        (project / "op_host/second.cpp").write_text("")
+        shutil.rmtree(project / "build/packages")
+        assert run("op", "test", project)[0] == 0
+    finally:
+        for name in strays:
+            (project / name).unlink()
 
 
 def test_a_definition_whose_lists_disagree_is_named(run, project):

@@ -6,7 +6,7 @@ project(foothill_operator LANGUAGES CXX)
 find_package(foothill REQUIRED PATHS "${CMAKE_CURRENT_LIST_DIR}/.." NO_DEFAULT_PATH)
 find_package(GTest QUIET)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-add_compile_options(-O2 -g1)
+string(PREPEND CMAKE_CXX_FLAGS "-O2 -g1 ")
 
 foothill_add_operator(operator DIRECTORY "${DIRECTORY}" PACKAGES "${PACKAGES}")
 foothill_add_operator_tests(operator)

@@ -1,10 +1,11 @@
 #include "ascendc/generated/generator.h"
 
-#include <dlfcn.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cctype>
+#include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -62,9 +63,7 @@ KernelEntry find_entry(const Schema& schema, const fs::path& project, const std:
   const std::vector<std::string> entries = entries_in(source);
   std::string function = setting("opInterface.value");
   if (!entries.empty() && std::ranges::count(entries, function) == 0) function = entries.back();
-  return {file.lexically_relative(folder), function,
-          source.find("extern \"C\"") != std::string::npos &&
-              dlsym(RTLD_DEFAULT, function.c_str()) != nullptr};
+  return {file, source, function};
 }
 
 void write_sources(const Declarations& declared, const fs::path& project, const std::string& name,
@@ -85,14 +84,25 @@ void write_sources(const Declarations& declared, const fs::path& project, const 
   // Kernel tests and editors see one column.
   const auto f32 = std::ranges::find(schema.columns, DType::f32,
                                      [](const Column& each) { return each[0].dtype; });
-  update(sources / "kernel_macros.h",
-         kernel_macros(schema, f32 == schema.columns.end() ? 0 : f32 - schema.columns.begin()));
+  update(
+      sources / "kernel_macros.h",
+      kernel_macros(schema, entry, f32 == schema.columns.end() ? 0 : f32 - schema.columns.begin()));
   update(sources / "kernel_structs.h", kernel_structs(schema, declared.tiling));
+}
+
+constexpr unsigned kMostSeconds = 20;
+
+void give_up(int /*signal*/) {
+  constexpr std::string_view kMessage =
+      "foothill: error: the operator's definition does not return\n";
+  _exit(write(STDERR_FILENO, kMessage.data(), kMessage.size()) < 0 ? 2 : 1);
 }
 
 }  // namespace
 
 int generate(const Declarations& declared, int count, const char* const* arguments) {
+  static_cast<void>(std::signal(SIGALRM, give_up));
+  alarm(kMostSeconds);
   try {
     const std::vector<std::string> given(arguments + 1, arguments + count);
     write_sources(declared, given.at(0), given.at(1), given.at(2), given.at(3));

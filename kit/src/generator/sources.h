@@ -14,13 +14,14 @@ std::string entry_header(const Schema& schema);
 std::string entry_source(const Schema& schema);
 
 struct KernelEntry {
-  std::string file;  ///< In op_kernel.
+  std::string path;
+  std::string source;
   std::string function;
-  bool hides_c_function;  ///< Whether the C library's headers would clash with it.
 };
 
-/// A column's DTYPE_ macros and their like, each unless it is already defined.
-std::string kernel_macros(const Schema& schema, std::size_t column);
+/// What a build defines: the chip's macros, and a column's DTYPE_ ones and their like. Each gives
+/// way to an earlier definition.
+std::string kernel_macros(const Schema& schema, const KernelEntry& entry, std::size_t column);
 
 /// The plain structs for tiling data that the host defines with macros.
 std::string kernel_structs(const Schema& schema, const TilingStructs& tiling);

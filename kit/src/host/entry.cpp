@@ -2,8 +2,6 @@
 
 #include "ascendc/generated/entry.h"
 
-#include <cstdio>
-
 #include "acl/descriptors/first_phase.h"
 #include "acl/runtime/allocation.h"
 #include "acl/runtime/lock.h"
@@ -17,15 +15,19 @@ using acl::Failure;
 using aclnn::Need;
 using aclnn::TensorArgument;
 
-/// Examples seldom ask for the message, and a fault of the project's must not go unseen.
 template <class Body>
-void reporting_faults(int status, const Body& body) {
+void with_fault_status(int status, const Body& body) {
   try {
     body();
   } catch (const Fault& fault) {
-    fmt::print(stderr, "foothill: error: {}\n", fault.what());
     throw Failure(status, "{}", fault.what());
   }
+}
+
+/// Examples seldom ask for the message, and a project's failure must not go unseen.
+aclnnStatus shown(aclnnStatus status) {
+  if (status != ACLNN_SUCCESS) acl::print_latest_failure();
+  return status;
 }
 
 class EntryPlan final : public KernelPlan {
@@ -33,7 +35,7 @@ class EntryPlan final : public KernelPlan {
   using KernelPlan::KernelPlan;
 
   void run(const Launch& launch) const override {
-    reporting_faults(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, [&] { KernelPlan::run(launch); });
+    with_fault_status(ACL_ERROR_RT_VECTOR_CORE_EXCEPTION, [&] { KernelPlan::run(launch); });
   }
 };
 
@@ -147,8 +149,8 @@ void plan_entry(const Project& project, std::span<const EntryArgument> given,
           read_tensor(project.entry(), schema.tensor(i), layouts.all[k], phase.binding(k)));
     if (tensors[i].name.empty()) values[0].numbers = read_numbers(schema.tensor(i), given[i]);
   }
-  reporting_faults(ACLNN_ERR_INNER_TILING_ERROR,
-                   [&] { phase.finish(project.plan_as<EntryPlan>(arguments)); });
+  with_fault_status(ACLNN_ERR_INNER_TILING_ERROR,
+                    [&] { phase.finish(project.plan_as<EntryPlan>(arguments)); });
 }
 
 }  // namespace
@@ -161,14 +163,14 @@ const Operator& make_operator(const Registry& registry, const KeyTemplate& keys,
 aclnnStatus first_phase(const char* function, const Operator& (*get_operator)(),
                         std::initializer_list<EntryArgument> arguments,
                         std::uint64_t* workspace_size, aclOpExecutor** executor) noexcept {
-  return acl::guarded(function, [&] {
+  return shown(acl::guarded(function, [&] {
     plan_entry(static_cast<const Project&>(get_operator()), arguments, workspace_size, executor);
-  });
+  }));
 }
 
 aclnnStatus second_phase(const char* function, void* workspace, std::uint64_t workspace_size,
                          aclOpExecutor* executor, aclrtStream stream) noexcept {
-  return acl::launch(function, workspace, workspace_size, executor, stream);
+  return shown(acl::launch(function, workspace, workspace_size, executor, stream));
 }
 
 }  // namespace foothill::kit

@@ -108,8 +108,9 @@ Tiling Project::tile(const TypedCall& call) const {
     for (const auto& [key, values] : allowed_keys(keys_)) {
       if (kernels_[call.column()](key) != nullptr) keys.push_back(key);
     }
-    fail(fmt::format("the tiling key is {} ({}), but ASCENDC_TPL_SEL allows only {}", tiling.key,
-                     place_of(context.key_set_at), keys));
+    fail(fmt::format(
+        "the tiling key is {} ({}), but ASCENDC_TPL_SEL allows only {} for these dtypes",
+        tiling.key, place_of(context.key_set_at), keys));
   }
   const gert::TilingData& data = *context.GetRawTilingData();
   if (data.GetDataSize() > data.GetCapacity())

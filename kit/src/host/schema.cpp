@@ -124,6 +124,9 @@ Schema read_schema(const Registry& registry) {
                 .attributes = {defined.attributes.begin(), defined.attributes.end()},
                 .callbacks = callbacks_of(registry, defined.type),
                 .settings = config.settings};
+  if (schema.callbacks.has_rivals)
+    op.refuse(
+        "op_host registers two tilings, or two inferences of one kind, but must register one");
   if (schema.callbacks.tiling == nullptr)
     op.refuse(
         "it has no tiling function: give IMPL_OP_OPTILING({}).Tiling(f), or AICore().SetTiling(f)",

@@ -3,7 +3,11 @@
 #include <limits>
 
 #include "cpu/targets.h"
+
+// arm_neon.h has a global type of this name too.
+#define bfloat16_t KernelBfloat16
 #include "kernel/elements.h"
+#undef bfloat16_t
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernel/floats.cpp"

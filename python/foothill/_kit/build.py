@@ -31,11 +31,12 @@ class Build:
         self.project = project.resolve()
         self.folder = (folder or project / "build").resolve()
         self.work = self.folder / "foothill"
+        self._lock = self.folder / "foothill.lock"
         for part in ("op_host", "op_kernel"):
             if not (self.project / part).is_dir():
                 raise ProjectError(f"{project} has no folder {part}, so it is no operator project")
         for path in (self.project, self.folder):
-            if found := re.search(r'[;"\\$|,:#\[\]<>\n\t]', str(path)):
+            if found := re.search(r'[;"\\$|,:#%?*\[\]<>\n\t]', str(path)):
                 raise ProjectError(f"{path} holds {found[0]!r}, which CMake cannot build under")
 
     @property
@@ -54,10 +55,15 @@ class Build:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Another process may be building or testing the same project."""
+        if self.folder.is_file():
+            raise ProjectError(f"{self.folder} is a file, but must be a folder to build in")
         self.folder.mkdir(parents=True, exist_ok=True)
-        with (self.folder / "foothill.lock").open("a") as lock:
+        with self._lock.open("a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+            try:
+                yield
+            finally:
+                self._lock.touch()  # Nothing that is built is newer.
 
     def make_library(self) -> str:
         """Gives the compiler's warnings."""
@@ -68,19 +74,32 @@ class Build:
         jobs = len(os.sched_getaffinity(0))
         return self._cmake("--build", self.work, "--parallel", str(jobs), "--target", *targets)
 
+    def _sources(self) -> dict[str, int]:
+        """Each source's time of writing, by a text that any change to it changes."""
+        folders = (
+            self.project / name for name in ("op_host", "op_kernel", "examples", "samples", "tests")
+        )
+        paths = (path for folder in folders for path in folder.rglob("*.[ch]*") if path.is_file())
+        stats = {path: path.stat() for path in paths if self.folder not in path.parents}
+        return {
+            ascii((path, each.st_ino, each.st_ctime_ns)): each.st_mtime_ns
+            for path, each in stats.items()
+        }
+
     def _configure(self) -> None:
         # CMake's cache holds on to all of these, and a project is often copied with its build.
-        settings = [
-            self.project,
-            self.work,
-            SDK,
-            *map(os.environ.get, ("CXX", "CXXFLAGS", "LDFLAGS")),
-        ]
-        stamp = self.work / "settings.txt"
-        if stamp.exists() and stamp.read_text() != ascii(settings):
-            shutil.rmtree(self.work)
+        flags = (os.environ.get(name) for name in ("CXX", "CXXFLAGS", "LDFLAGS"))
+        settings = ascii([self.project, self.work, SDK, *flags])
+        sources = self._sources()
+        record = self.work / "record.txt"
+        if record.exists():
+            known, *versions = record.read_text().splitlines() or [""]
+            # Make would miss a file that was moved or restored with its old time.
+            changed = (sources[version] for version in sources.keys() - set(versions))
+            if known != settings or any(time <= self._lock.stat().st_mtime_ns for time in changed):
+                shutil.rmtree(self.work)
         self.work.mkdir(exist_ok=True)
-        stamp.write_text(ascii(settings))
+        record.write_text("\n".join([settings, *sources]))
         self._cmake(
             "-GUnix Makefiles",  # Ninja 1.11 loses track of headers under a path that holds ' or &.
             f"-S{SDK}/lib/cmake/foothill/project",

@@ -2,14 +2,16 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from foothill import _binding
 from foothill._case import (
     DEFAULT_TOLERANCE,
+    DTYPES,
     CaseError,
     check_names,
     expect_object,
@@ -29,23 +31,6 @@ MIDDLE_LENGTH = 1537
 
 # Two units in the last place: 16-bit kernels and references round at every step.
 TOLERANCES = {"float16": 2.0**-9, "bfloat16": 2.0**-6}
-
-# The numbers of ge::DataType, for the types that a case can hold.
-DTYPE_CODES = {
-    "float32": 0,
-    "float16": 1,
-    "int8": 2,
-    "int32": 3,
-    "uint8": 4,
-    "int16": 6,
-    "uint16": 7,
-    "uint32": 8,
-    "int64": 9,
-    "uint64": 10,
-    "float64": 11,
-    "bool": 12,
-    "bfloat16": 27,
-}
 
 _LENGTH = re.compile(r"(?:(\d{1,9}) *\* *)?([A-Za-z_]\w*)(?: *\+ *(\d{1,9}))?")
 
@@ -158,7 +143,7 @@ class Sweep:
         """Why a column cannot be swept."""
         if missing := [name for name, values in self.attributes.items() if not values]:
             return f"it needs a value for {', '.join(missing)}, from foothill.json or --attribute"
-        if odd := [dtype for dtype in dtypes if dtype not in DTYPE_CODES]:
+        if odd := [dtype for dtype in dtypes if dtype not in DTYPES]:
             return f"a case cannot hold {odd[0]}"
         for each, dtype in zip(self.operator.inputs, dtypes, strict=False):
             for member in _members(self.inputs.get(each.name, [])):
@@ -186,6 +171,11 @@ class Sweep:
         ]
         for lengths in {tuple(each.values()): each for each in fitting or [resting]}.values():
             yield self._trial(dtypes, lengths, usual)
+
+        # An operator that needs more axes refuses all of those.
+        for leading, length in ([8], 2048), ([3, 5], 37):
+            if self.assumed and self.names == ["n"]:
+                yield self._trial(dtypes, {"n": length}, usual, leading)
 
         middle = resting | {
             name: MIDDLE_LENGTH for name in self.names[-1:] if name not in self.lengths
@@ -217,20 +207,27 @@ class Sweep:
         dtypes: tuple[str, ...],
         lengths: dict[str, int],
         attributes: dict[str, Any],
+        leading: Sequence[int] = (),
         is_probe: bool = False,
     ) -> Trial:
         inputs = {}
         for each, dtype in zip(self.operator.inputs, dtypes, strict=False):
             if each.name in self.inputs:
+                outer = leading if each.name in self.assumed and each.form != "scalar" else ()
                 members = [
                     member
                     | {"dtype": dtype}
-                    | ({"shape": self._shape(member, lengths)} if "shape" in member else {})
+                    | (
+                        {"shape": [*outer, *self._shape(member, lengths)]}
+                        if "shape" in member
+                        else {}
+                    )
                     for member in _members(self.inputs[each.name])
                 ]
                 inputs[each.name] = members if each.form == "list" else members[0]
         codes = {
-            each.name: DTYPE_CODES[dtype] for each, dtype in zip(self.tensors, dtypes, strict=True)
+            each.name: _binding.CustomOperator.code_of(dtype)
+            for each, dtype in zip(self.tensors, dtypes, strict=True)
         }
         attributes = {
             name: codes.get(str(value.get("dtype_of")), value) if isinstance(value, dict) else value
@@ -243,5 +240,6 @@ class Sweep:
             "attributes": attributes,
             "tolerance": {"absolute": limit, "relative": limit},
         }
-        label = ", ".join(f"{name}={value!r}" for name, value in (lengths | attributes).items())
+        shown = {"shape": [*leading, lengths["n"]]} if leading else lengths
+        label = ", ".join(f"{name}={value!r}" for name, value in (shown | attributes).items())
         return Trial(dtypes, case | self.common, label, is_probe or bool(self.assumed), is_probe)

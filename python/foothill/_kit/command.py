@@ -63,6 +63,8 @@ def _test(arguments: argparse.Namespace) -> bool:
 def _run(arguments: argparse.Namespace) -> int:
     try:
         return 0 if arguments.step(arguments) else 1
+    except BrokenPipeError:
+        return 1
     except (OSError, ProjectError) as error:
         print(f"foothill op: {error}", file=sys.stderr)
         return 2

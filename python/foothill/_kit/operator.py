@@ -63,7 +63,13 @@ class CustomOperator:
         self.name = self._operator.type
         self.inputs = [Tensor(*each) for each in self._operator.inputs]
         self.outputs = [Tensor(*each) for each in self._operator.outputs]
-        self.attributes = [Attribute(*each) for each in self._operator.attributes]
+        self.attributes = [
+            # The shortest number that gives the same float32.
+            Attribute(
+                name, required, float(str(np.float32(value))) if type(value) is float else value
+            )
+            for name, required, value in self._operator.attributes
+        ]
         self.dtypes = [tuple(column) for column in self._operator.columns]
 
         empty = inspect.Parameter.empty
@@ -117,6 +123,8 @@ class CustomOperator:
         tensors = [each for each in _members(values) if torch and isinstance(each, torch.Tensor)]
         if torch is None or not tensors:
             return _binding.numpy
+        if elsewhere := [each.device for each in tensors if not each.is_cpu]:
+            raise ValueError(f"{self.name}: a tensor is on {elsewhere[0]}, but must be on the CPU")
         if torch.is_grad_enabled() and any(each.requires_grad for each in tensors):
             raise TypeError(
                 f"{self.name}: a tensor requires a gradient, but a custom operator has no "

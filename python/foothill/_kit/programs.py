@@ -9,9 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from foothill._kit.build import Build, Program, ProjectError
-from foothill._kit.report import Outcome, Report, how_it_ended, ran_out_of_time
-
-MOST_PRINTED_BYTES = 1 << 20
+from foothill._kit.report import Outcome, Report, how_it_ended, last_printed, ran_out_of_time
 
 
 def _run(command: list[str | Path], folder: Path, build: Build, seconds: float) -> Outcome:
@@ -40,8 +38,7 @@ def _run(command: list[str | Path], folder: Path, build: Build, seconds: float) 
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
-        log.seek(max(log.tell() - MOST_PRINTED_BYTES, 0))
-        printed = log.read().decode(errors="replace")
+        printed = last_printed(log)
     # Many examples print a status and return 0.
     if not fault and "foothill: error: " in printed and command[1:2] == [folder]:
         fault = "a call failed"

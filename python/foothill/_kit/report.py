@@ -1,12 +1,15 @@
 """What `foothill op test` prints."""
 
+import os
 import signal
 import textwrap
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import IO, Literal
 
 Status = Literal["pass", "FAIL", "skip"]
+
+MOST_PRINTED_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -14,6 +17,12 @@ class Outcome:
     status: Status
     detail: str = ""
     printed: str = ""  # By the project's code and the checker.
+    is_trivial: bool = False  # Whether it passed with no code of the project's having run.
+
+
+def last_printed(log: IO[bytes]) -> str:
+    log.seek(max(log.seek(0, os.SEEK_END) - MOST_PRINTED_BYTES, 0))
+    return log.read().decode(errors="replace")
 
 
 def how_it_ended(code: int) -> str:
@@ -34,6 +43,12 @@ class Report:
     def note(self, text: str) -> None:
         print(f"note  {text}", flush=True)
 
+    def warn(self, text: str) -> None:
+        """Only the first is shown of those that start with one place."""
+        if (place := text.partition(": ")[0]) not in self.warnings:
+            self.warnings.add(place)
+            print(f"warn  {text}", flush=True)
+
     def add(self, subject: str, outcome: Outcome, count: int = 1) -> None:
         self.counts[outcome.status] += count
         print(
@@ -47,15 +62,14 @@ class Report:
             self.warn_of(outcome.printed)
 
     def warn_of(self, printed: str) -> None:
-        """Shows the checker's warnings, once for each line of source, and any plans."""
+        """Shows the checker's warnings and any plans."""
         for line in printed.splitlines():
             if not line.startswith("foothill: "):
                 continue
             level, _, text = line.removeprefix("foothill: ").partition(": ")
-            if level == "warning" and (place := text.partition(": ")[0]) not in self.warnings:
-                self.warnings.add(place)
-                print(f"warn  {text}", flush=True)
-            elif level not in ("warning", "error"):
+            if level == "warning":
+                self.warn(text)
+            elif level != "error":
                 self.note(line.removeprefix("foothill: "))
 
     def finish(self, strict: bool) -> bool:

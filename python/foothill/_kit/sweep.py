@@ -36,12 +36,19 @@ def _sweep_column(sweep: Sweep, dtypes: tuple[str, ...], worker: Worker, report:
         if len(seen["FAIL"]) == MOST_FAILURES and (left := len(trials) - done):
             report.add(subject, Outcome("skip", f"{left} cases after those failures"), left)
             break
+    if seen["skip"] and not seen["FAIL"] and all(each.is_trivial for _, each in seen["pass"]):
+        seen["skip"] += seen.pop("pass")
+        report.warn(
+            f"{subject}: no case ran the kernel; foothill.json or --shape can give shapes that do"
+        )
     if skipped := seen["skip"]:
         label, first = skipped[0]
         others = f" and {len(skipped) - 1} more" if len(skipped) > 1 else ""
         report.add(f"{subject}, {label}{others}", Outcome("skip", first.detail), len(skipped))
     if passed := seen["pass"]:
-        report.add(subject, Outcome("pass", f"{len(passed)} cases"), len(passed))
+        report.add(
+            subject, Outcome("pass", f"{len(passed)} case{'s' * (len(passed) > 1)}"), len(passed)
+        )
 
 
 def run_sweep(

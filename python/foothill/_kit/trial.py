@@ -2,8 +2,7 @@
 
 import runpy
 import sys
-import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,17 +18,38 @@ from foothill._kit.report import Outcome
 
 Array = NDArray[Any]
 
+# The first makes floats NaN. An element that keeps each in turn was never written.
+POISONS = 0xFF, 0xA5
 
-def _poisoned(shape: tuple[int, ...], dtype: str) -> Array:
-    array = np.empty(shape, dtype)
-    array.reshape(-1).view(np.uint8).fill(0xFF)  # NaN, for a float.
+# With which NumPy, PyTorch or a reference would refuse a shape or a value.
+REFUSALS = (ArithmeticError, AssertionError, IndexError, RuntimeError, ValueError)
+
+
+def _poisoned(model: Any, dtype: str, byte: int) -> Any:
+    """An array of the model's shape, or a list of them."""
+    if model is None or isinstance(model, list):
+        return model and [_poisoned(each, dtype, byte) for each in model]
+    array = np.empty(model.shape, dtype)
+    array.reshape(-1).view(np.uint8).fill(byte)
     return array
+
+
+def _holds(array: Array, byte: int) -> Array:
+    """Whether each element is made of that byte."""
+    bytes_ = array.reshape(-1).view(np.uint8).reshape(*array.shape, array.itemsize)
+    return np.asarray((bytes_ == byte).all(-1))
 
 
 def _copy(value: Any) -> Any:
     if isinstance(value, list):
         return [member.copy() for member in value]
     return None if value is None else value.copy()
+
+
+def _arrays(values: Iterable[Any]) -> list[Array]:
+    """Each value is an array, a list of them, or None."""
+    lists = (each if isinstance(each, list) else [each] for each in values if each is not None)
+    return [array for members in lists for array in members]
 
 
 def _as_array(value: Any) -> Array:
@@ -80,22 +100,17 @@ class Runner:
             return self._check(trial, case, None)
         try:
             impl = self.reference
-        except Exception:
-            return Outcome("FAIL", "the reference does not load", traceback.format_exc(-1))
+        except Exception as error:
+            return Outcome("FAIL", f"the reference does not load: {error!r}")
         try:
             with np.errstate(all="ignore"):
                 wanted = self._expected(impl(*self._arguments(case)))
         except Exception as error:
-            is_empty = any(
-                np.size(each) == 0 for each in case.inputs.values() if not isinstance(each, list)
-            )
-            excused = is_empty or (trial.may_be_refused and not isinstance(error, TypeError))
+            is_empty = any(each.size == 0 for each in _arrays(case.inputs.values()))
+            excused = (is_empty or trial.may_be_refused) and isinstance(error, REFUSALS)
             return Outcome("skip" if excused else "FAIL", f"the reference raises {error!r}")
-        arrays = (
-            array for each in wanted for array in (each if isinstance(each, list) else [each])
-        )
         if trial.is_probe and not all(
-            np.isfinite(each.astype(float)).all() for each in arrays if each is not None
+            np.isfinite(each.astype(float)).all() for each in _arrays(wanted)
         ):
             return Outcome("skip", "the reference is not finite")
         return self._check(trial, case, wanted)
@@ -110,6 +125,9 @@ class Runner:
             result = [result.get(each.name) for each in outputs]
         elif not isinstance(result, list | tuple) or [each.form for each in outputs] == ["list"]:
             result = [result]
+        for each, value in zip(outputs, result, strict=False):
+            if value is None and not each.is_optional:
+                raise TypeError(f"impl gives None for {each.name}, but must give an array")
         if len(result) != len(outputs):
             raise TypeError(f"impl gives {len(result)} outputs, but must give {len(outputs)}")
         return [
@@ -121,32 +139,58 @@ class Runner:
             for each, value in zip(outputs, result, strict=True)
         ]
 
-    def _check(self, trial: Trial, case: Case, wanted: list[Any] | None) -> Outcome:
-        """Outputs have the reference's shapes, as a caller gives them to aclnn."""
-        outputs = self.operator.outputs
+    def _call(
+        self, trial: Trial, arguments: list[Any], models: list[Any] | None, poison: int = POISONS[0]
+    ) -> list[Any]:
+        """Outputs have the models' shapes, as a caller gives them to aclnn."""
+        count = len(self.operator.outputs)
         out = [
-            [_poisoned(each.shape, dtype) for each in value]
-            if isinstance(value, list)
-            else None
-            if value is None
-            else _poisoned(value.shape, dtype)
-            for value, dtype in zip(
-                wanted or [None] * len(outputs), trial.dtypes[-len(outputs) :], strict=True
-            )
+            _poisoned(model, dtype, poison)
+            for model, dtype in zip(models or [None] * count, trial.dtypes[-count:], strict=True)
         ]
+        got = self.operator(*arguments, out=out[0] if count == 1 else out)
+        return [got] if count == 1 else list(got)
+
+    def _check(self, trial: Trial, case: Case, wanted: list[Any] | None) -> Outcome:
+        arguments = self._arguments(case)
         try:
-            got = self.operator(*self._arguments(case), out=out[0] if len(out) == 1 else out)
+            got = self._call(trial, arguments, wanted)
+            fault = self._difference(got, wanted, case.tolerance) if wanted else None
+            if fault or not wanted:
+                fault = self._unwritten(trial, case, got) or fault
         except ValueError as error:
             return Outcome("skip" if trial.may_be_refused else "FAIL", str(error))
         except (IndexError, MemoryError, RuntimeError, TypeError) as error:
             return Outcome("FAIL", str(error))
-        for output, own, expected in zip(
-            outputs, [got] if len(out) == 1 else got, wanted or [], strict=False
-        ):
-            pairs = zip(own, expected, strict=True) if output.form == "list" else [(own, expected)]
-            for array, right in pairs:
-                if right is not None and (
-                    fault := _mismatch(output.name, array, right, case.tolerance)
-                ):
-                    return Outcome("FAIL", fault)
-        return Outcome("pass")
+        if fault:
+            return Outcome("FAIL", fault)
+        is_trivial = not any(each.size for each in _arrays(got))
+        return Outcome("pass", printed=self._changes(case, arguments), is_trivial=is_trivial)
+
+    def _difference(self, got: list[Any], wanted: list[Any], tolerance: Tolerance) -> str | None:
+        for output, own, expected in zip(self.operator.outputs, got, wanted, strict=True):
+            for array, right in zip(_arrays([own]), _arrays([expected]), strict=False):
+                if fault := _mismatch(output.name, array, right, tolerance):
+                    return fault
+        return None
+
+    def _unwritten(self, trial: Trial, case: Case, models: list[Any]) -> str | None:
+        runs = [self._call(trial, self._arguments(case), models, poison) for poison in POISONS]
+        for output, first, second in zip(self.operator.outputs, *runs, strict=True):
+            for a, b in zip(_arrays([first]), _arrays([second]), strict=True):
+                if (kept := _holds(a, POISONS[0]) & _holds(b, POISONS[1])).any():
+                    some = f"{output.name}: {kept.sum()} of {a.size} elements"
+                    return f"{some} were never written, from {np.argwhere(kept)[0].tolist()}"
+        return None
+
+    def _changes(self, case: Case, arguments: list[Any]) -> str:
+        in_place = {each.twin for each in self.operator.outputs}
+        return "".join(
+            f"foothill: warning: input {each.name}: the kernel changed it, though it is no output\n"
+            for i, each in enumerate(self.operator.inputs)
+            if i not in in_place
+            for before, after in zip(
+                _arrays([case.inputs.get(each.name)]), _arrays([arguments[i]]), strict=True
+            )
+            if before.tobytes() != after.tobytes()
+        )

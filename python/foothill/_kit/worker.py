@@ -13,11 +13,10 @@ from pathlib import Path
 from foothill._case import CaseError
 from foothill._kit.build import Build
 from foothill._kit.cases import Trial
-from foothill._kit.report import Outcome, how_it_ended, ran_out_of_time
+from foothill._kit.report import Outcome, how_it_ended, last_printed, ran_out_of_time
 from foothill._kit.trial import Runner
 
 PR_SET_PDEATHSIG = 1
-MOST_PRINTED_BYTES = 1 << 20
 
 
 def _serve(
@@ -52,8 +51,7 @@ class Worker:
             raise outcome
         if outcome.status == "FAIL":
             self._stop()  # It may have written anywhere.
-        self._log.seek(0)
-        printed = self._log.read(MOST_PRINTED_BYTES).decode(errors="replace")
+        printed = last_printed(self._log)
         self._log.truncate(0)
         return replace(outcome, printed=printed + outcome.printed)
 

@@ -51,6 +51,11 @@ int report_current_exception(const char* call) noexcept {
   }
 }
 
+void print_latest_failure() noexcept {
+  const auto length = static_cast<int>(std::min(unread.find('\n'), unread.size()));
+  static_cast<void>(std::fprintf(stderr, "foothill: error: %.*s\n", length, unread.c_str()));
+}
+
 void warn(const std::string& message) {
   static_cast<void>(std::fprintf(stderr, "foothill: warning: %s\n", message.c_str()));
 }

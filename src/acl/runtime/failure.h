@@ -45,6 +45,9 @@ T& required(T* pointer, std::string_view argument, int status = ACL_ERROR_INVALI
   return *pointer;
 }
 
+/// Prints this thread's latest message to stderr, and leaves it unread.
+FOOTHILL_API void print_latest_failure() noexcept;
+
 /// Prints a line to stderr.
 FOOTHILL_API void warn(const std::string& message);
 

@@ -15,16 +15,13 @@ struct Callbacks {
   using Function = ge::graphStatus (*)(Context*);
 
   Callbacks& InferShape(Function<gert::InferShapeContext> function) {
-    infer_shape = function;
-    return *this;
+    return set(infer_shape, function);
   }
   Callbacks& InferDataType(Function<gert::InferDataTypeContext> function) {
-    infer_dtype = function;
-    return *this;
+    return set(infer_dtype, function);
   }
   Callbacks& Tiling(Function<gert::TilingContext> function, std::size_t /*most_bytes*/ = 0) {
-    tiling = function;
-    return *this;
+    return set(tiling, function);
   }
 
   template <class CompileInfo>
@@ -48,6 +45,15 @@ struct Callbacks {
   Function<gert::TilingParseContext> parse = nullptr;
   std::shared_ptr<void> (*make_compile_info)() = nullptr;
   std::vector<std::int32_t> data_inputs;  ///< Those whose values the host reads.
+  bool has_rivals = false;                ///< Whether two functions were given for one job.
+
+ private:
+  template <class Pointer>
+  Callbacks& set(Pointer& job, Pointer function) {
+    has_rivals = has_rivals || (job != nullptr && job != function);
+    job = function;
+    return *this;
+  }
 };
 
 }  // namespace foothill::kit

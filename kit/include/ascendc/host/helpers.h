@@ -16,30 +16,35 @@ using errno_t = int;
 FOOTHILL_API errno_t memset_s(void* to, std::size_t capacity, int byte, std::size_t count);
 FOOTHILL_API errno_t memcpy_s(void* to, std::size_t capacity, const void* from, std::size_t count);
 
+namespace foothill::kit {
+template <class Given, class A, class B>
+using GivenOrCommon = std::conditional_t<std::is_void_v<Given>, std::common_type_t<A, B>, Given>;
+}
+
 namespace Ops::Base {
 
 // With a divisor of 0, the divisions give `a` and the alignments 0.
 
-template <class A, class B, class T = std::common_type_t<A, B>>
+template <class Given = void, class A, class B, class T = foothill::kit::GivenOrCommon<Given, A, B>>
 constexpr T FloorDiv(A a, B b) {
   return b == 0 ? static_cast<T>(a) : static_cast<T>(static_cast<T>(a) / static_cast<T>(b));
 }
 
-template <class A, class B, class T = std::common_type_t<A, B>>
+template <class Given = void, class A, class B, class T = foothill::kit::GivenOrCommon<Given, A, B>>
 constexpr T FloorAlign(A a, B b) {
-  return static_cast<T>(FloorDiv(a, b) * static_cast<T>(b));
+  return static_cast<T>(FloorDiv<T>(a, b) * static_cast<T>(b));
 }
 
-template <class A, class B, class T = std::common_type_t<A, B>>
+template <class Given = void, class A, class B, class T = foothill::kit::GivenOrCommon<Given, A, B>>
 constexpr T CeilDiv(A a, B b) {
   const bool was_rounded_down =
-      b != 0 && FloorAlign(a, b) != static_cast<T>(a) && (a > 0) == (b > 0);
-  return static_cast<T>(FloorDiv(a, b) + (was_rounded_down ? 1 : 0));
+      b != 0 && FloorAlign<T>(a, b) != static_cast<T>(a) && (a > 0) == (b > 0);
+  return static_cast<T>(FloorDiv<T>(a, b) + (was_rounded_down ? 1 : 0));
 }
 
-template <class A, class B, class T = std::common_type_t<A, B>>
+template <class Given = void, class A, class B, class T = foothill::kit::GivenOrCommon<Given, A, B>>
 constexpr T CeilAlign(A a, B b) {
-  return static_cast<T>(CeilDiv(a, b) * static_cast<T>(b));
+  return static_cast<T>(CeilDiv<T>(a, b) * static_cast<T>(b));
 }
 
 template <class Context>

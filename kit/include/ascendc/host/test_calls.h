@@ -15,17 +15,7 @@ namespace foothill::kit {
 
 struct AnyValue {
   template <class T>
-  AnyValue(const T& given) {
-    if constexpr (std::is_same_v<T, std::vector<bool>>) {
-      value = std::vector<std::uint8_t>(given.begin(), given.end());
-    } else if constexpr (std::is_floating_point_v<T>) {
-      value = static_cast<float>(given);
-    } else if constexpr ((std::is_integral_v<T> || std::is_enum_v<T>) && !std::is_same_v<T, bool>) {
-      value = static_cast<std::int64_t>(given);
-    } else {
-      value = given;
-    }
-  }
+  AnyValue(const T& given) : value(stored(given)) {}
 
   template <class T>
   static AnyValue CreateFrom(const T& given) {
@@ -33,6 +23,20 @@ struct AnyValue {
   }
 
   Attribute value;
+
+ private:
+  template <class T>
+  static auto stored(const T& given) {
+    if constexpr (std::is_same_v<T, std::vector<bool>>) {
+      return std::vector<std::uint8_t>(given.begin(), given.end());
+    } else if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<float>(given);
+    } else if constexpr ((std::is_integral_v<T> || std::is_enum_v<T>) && !std::is_same_v<T, bool>) {
+      return static_cast<std::int64_t>(given);
+    } else {
+      return given;
+    }
+  }
 };
 
 struct TestCall {

@@ -5,21 +5,19 @@
 #include <cstring>
 #include <type_traits>
 
+#include "ascendc/kernel/chip.h"
 #include "ascendc/kernel/core.h"
 
 // What a kernel's entry uses: its markings, its tiling data and its core's number.
 
 // NOLINTBEGIN(*-reserved-identifier, *-macro-to-enum, *-macro-parentheses): the names are Ascend
 // C's.
-#define ASCENDC_CPU_DEBUG 1
-#define __CCE_KT_TEST__ 1
-#define __CCE_AICORE__ 220
-#define __NPU_ARCH__ 2201
 #define __global__
 #define __aicore__
 #define __gm__
 #define __ubuf__
 #define GM_ADDR __gm__ uint8_t*
+#define PRINTF(...) ::std::printf(__VA_ARGS__)
 #define ASCEND_IS_AIV constexpr(true)
 #define ASCEND_IS_AIC constexpr(false)
 
@@ -28,7 +26,11 @@
 #define GET_TILING_DATA_WITH_STRUCT(Struct, name, tiling) \
   auto name = ::foothill::kit::read_tiling<Struct>(tiling)
 // NOLINTEND(misc-const-correctness)
-#define GET_TILING_DATA(name, tiling) GET_TILING_DATA_WITH_STRUCT(FoothillTilingData, name, tiling)
+#ifndef FOOTHILL_TILING_TYPE
+#define FOOTHILL_TILING_TYPE FoothillTilingData
+#endif
+#define GET_TILING_DATA(name, tiling) \
+  GET_TILING_DATA_WITH_STRUCT(FOOTHILL_TILING_TYPE, name, tiling)
 #define GET_TILING_DATA_PTR_WITH_STRUCT(Struct, name, tiling) \
   GET_TILING_DATA_WITH_STRUCT(Struct, name##_copy, tiling);   \
   Struct* name = &name##_copy

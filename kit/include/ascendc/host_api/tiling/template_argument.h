@@ -5,8 +5,7 @@
 #include <cstdint>
 
 #ifdef FOOTHILL_KERNEL_BUILD
-// The generated code has the instances. The host's headers would also declare the C library's
-// functions, and a kernel may have the name of one.
+// The generated code has the instances.
 #define ASCENDC_TPL_ARGS_DECL(...)
 #define ASCENDC_TPL_SEL(...)
 #else

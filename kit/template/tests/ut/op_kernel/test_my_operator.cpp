@@ -17,7 +17,7 @@ TEST(MyOperatorKernel, ScalesWhatIsNegative) {
   for (int64_t i = 0; i < kTotal; ++i) x[i] = static_cast<float>(i - 500);
 
   AscendC::SetKernelMode(KernelMode::AIV_MODE);
-  ICPU_RUN_KF(my_operator<float>, 3, Bytes(x), Bytes(y), nullptr, Bytes(tiling));
+  ICPU_RUN_KF(::my_operator<float>, 3, Bytes(x), Bytes(y), nullptr, Bytes(tiling));
 
   for (int64_t i = 0; i < kTotal; ++i) EXPECT_EQ(y[i], i < 500 ? x[i] / 2 : x[i]) << "at " << i;
   AscendC::GmFree(x);

@@ -3,14 +3,15 @@
 #include "../../barriers.h"
 #include "../../split.h"
 
-#pragma GCC diagnostic ignored "-Wpragmas"
-#pragma GCC diagnostic ignored "-Wunknown-warning-option"
-#pragma GCC diagnostic ignored "-Wbuiltin-declaration-mismatch"
+static Split read_split(GM_ADDR tiling) {
+  GET_TILING_DATA(split, tiling);
+  return split;
+}
 
 extern "C" __global__ __aicore__ void abs(GM_ADDR x, GM_ADDR y, GM_ADDR /*workspace*/,
                                           GM_ADDR tiling) {
   REGISTER_TILING_DEFAULT(Split);
-  GET_TILING_DATA(split, tiling);
+  const Split split = read_split(tiling);
   constexpr int32_t kLanes = AscendC::ONE_REPEAT_BYTE_SIZE / sizeof(DTYPE_X);
   AscendC::TPipe pipe;
   const auto values = scratch<DTYPE_X>(pipe, Split::kTile);
