@@ -44,4 +44,8 @@ target_link_libraries(foothill_simd INTERFACE hwy::hwy)
 target_compile_options(foothill_simd INTERFACE -ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(foothill_simd INTERFACE -mssse3)  # The baseline of run-time dispatch.
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64")
+  # Highway's NEON includes AES, which no kernel uses. Without this, GCC cannot inline its vectors'
+  # constructors into those that it writes itself.
+  target_compile_options(foothill_simd INTERFACE -march=armv8-a+crypto)
 endif()

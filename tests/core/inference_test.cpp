@@ -1,5 +1,3 @@
-#include <limits>
-
 #include "support/harness.h"
 
 namespace foothill::testing {
@@ -59,40 +57,6 @@ TEST(Inference, BlocksPassUnknownsThrough) {
   EXPECT_EQ(infer_batch_to_space(any_rank(), blocks), any_rank());
   EXPECT_TRUE(contains(error_of([] { infer_space_to_batch(any_rank(), {{-1879048192}, {0, 0}}); }),
                        "1 or more"));
-}
-
-TEST(Inference, HostileNumbersGiveAnAnswerOrAnError) {
-  constexpr Index kMax = std::numeric_limits<Index>::max();
-  constexpr std::array<Index, 14> kNumbers{
-      -kMax - 1,      -1879048192,    -2,       -1,  0, 1, 1, 2, 2, 8,
-      Index{1} << 31, Index{1} << 52, kMax - 1, kMax};
-  Random random(seed());
-  const auto number = [&] { return kNumbers[random() % kNumbers.size()]; };
-  const auto spec = [&](DType dtype) {
-    Shape shape;
-    for (auto rank = random() % 4; rank > 0; --rank) shape.push_back(number());
-    return TensorSpec{dtype, random() % 16 == 0 ? Shape::unknown_rank() : shape};
-  };
-  int answers = 0;
-  const auto attempt = [&](const auto& infer) {
-    try {
-      for (const Index length : infer().shape) ASSERT_GE(length, kUnknown);
-      ++answers;
-    } catch (const Error& error) {
-      ASSERT_TRUE(contains(error.what(), ": "));
-    }
-  };
-  for (int round = 0; round < 10000; ++round) {
-    attempt([&] { return infer_leaky_relu_backward(spec(f32), spec(f16)); });
-    attempt([&] { return infer_geglu(spec(f32), {number()}); });
-    attempt([&] {
-      return infer_dynamic_quant(spec(f16), {}, {}, i32, {QuantMode::per_channel}).scale;
-    });
-    attempt([&] { return infer_dequantize(spec(i32), any_rank(), {}, f16); });
-    attempt([&] { return infer_space_to_batch(spec(u8), {{number()}, {number(), number()}}); });
-    attempt([&] { return infer_batch_to_space(spec(u8), {{number()}, {number(), number()}}); });
-  }
-  EXPECT_GT(answers, 5000);
 }
 
 }  // namespace

@@ -34,6 +34,38 @@ TEST(Threads, ManyCallersAtOnce) {
   EXPECT_EQ(right, 24);
 }
 
+TEST(Threads, EightOnTheirOwnStreamsAndOnASharedOne) {
+  use_device();
+  aclrtStream shared = nullptr;
+  ASSERT_EQ(aclrtCreateStream(&shared), 0);
+  const auto work = [shared](std::size_t number) {
+    use_device();
+    aclrtStream own = nullptr;
+    aclrtEvent done = nullptr;
+    ASSERT_EQ(aclrtCreateStream(&own) | aclrtCreateEvent(&done), 0);
+    Random random(seed() + number);
+    for (const Operator& row : operators()) {
+      const std::vector<Case> cases = row.cases({6, 4, 160});
+      Case call = cases[number % cases.size()];
+      if (!call.aclnn.first) continue;
+      aclrtStream stream = random() % 2 == 0 ? own : shared;
+      const Arrays arrays = make_arrays(call, random, all_dense, Memory::device);
+      call.aclnn.stream = stream;
+      ASSERT_EQ(BoundCall(call, arrays).run_aclnn(), 0) << aclGetRecentErrMsg();
+      ASSERT_EQ(aclrtRecordEvent(done, stream) | aclrtStreamWaitEvent(own, done) |
+                    aclrtSynchronizeStream(own),
+                0);
+      EXPECT_TRUE(is_right(call, arrays));
+    }
+    EXPECT_EQ(aclrtDestroyEvent(done) | aclrtDestroyStream(own), 0);
+  };
+  {
+    std::array<std::jthread, 8> callers;
+    for (std::size_t i = 0; i < callers.size(); ++i) callers.at(i) = std::jthread(work, i);
+  }
+  EXPECT_EQ(aclrtDestroyStream(shared), 0);
+}
+
 TEST(Threads, CallsFromInsideAParallelRegion) {
   std::atomic<int> right = 0;
 #pragma omp parallel for num_threads(2)

@@ -41,11 +41,12 @@ using SecondPhase = aclnnStatus (*)(void*, std::uint64_t, aclOpExecutor*, aclrtS
 struct AclnnEntry {
   std::function<aclnnStatus(aclTensor* const*, std::uint64_t*, aclOpExecutor**)> first;
   SecondPhase second = nullptr;
+  aclrtStream stream = nullptr;
   /// Kept from call to call, so that a benchmark does not time its page faults.
   mutable std::shared_ptr<std::byte> workspace{};
   mutable std::uint64_t workspace_bytes = 0;
 
-  /// Both phases, on the default stream.
+  /// Both phases.
   aclnnStatus operator()(aclTensor* const* tensors) const {
     std::uint64_t workspace_size = 0;
     aclOpExecutor* executor = nullptr;
@@ -53,7 +54,7 @@ struct AclnnEntry {
     if (status != ACLNN_SUCCESS) return status;
     if (workspace_size != std::exchange(workspace_bytes, workspace_size))
       workspace = workspace_size > 0 ? device_memory(workspace_size) : nullptr;
-    return second(workspace.get(), workspace_size, executor, nullptr);
+    return second(workspace.get(), workspace_size, executor, stream);
   }
 };
 
