@@ -14,6 +14,7 @@ function(foothill_library name)
   endif()
   # Never unloaded: fork handlers and OpenMP's threads outlive a dlclose.
   target_link_options(${name} PRIVATE "LINKER:--exclude-libs,ALL" "LINKER:-z,nodelete")
+  target_link_options(${name} PRIVATE "-Wl,--version-script=${PROJECT_SOURCE_DIR}/cmake/exports.map")
 endfunction()
 
 foothill_library(foothill core cpu ops)

@@ -4,6 +4,10 @@ add_library(foothill_table OBJECT ${sources})
 target_include_directories(foothill_table PUBLIC . ../src)
 target_link_libraries(foothill_table PUBLIC foothill opapi fmt::fmt)
 target_compile_options(foothill_table PRIVATE -O1)
+if(CMAKE_CXX_FLAGS MATCHES fuzzer-no-link)
+  # Its references would take most of the fuzzers' time.
+  target_compile_options(foothill_table PRIVATE -fno-sanitize=fuzzer-no-link,undefined)
+endif()
 target_compile_definitions(foothill_table PUBLIC FOOTHILL_HAS_CUDA=$<TARGET_EXISTS:foothill_cuda_runtime>)
 target_link_libraries(foothill_table PUBLIC $<TARGET_NAME_IF_EXISTS:foothill_cuda_runtime>)
 
@@ -27,6 +31,9 @@ add_executable(foothill_tests ${sources})
 target_link_libraries(foothill_tests PRIVATE foothill_fuzz foothill_table foothill_kit GTest::gtest_main OpenMP::OpenMP_CXX)
 target_compile_options(foothill_tests PRIVATE -O1)
 target_compile_definitions(foothill_tests PRIVATE "FOOTHILL_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+if(CMAKE_CROSSCOMPILING)
+  target_compile_definitions(foothill_tests PRIVATE FOOTHILL_EMULATED)
+endif()
 gtest_discover_tests(foothill_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
 
 # The runtime reads its device once, so these need a process of their own.

@@ -41,7 +41,10 @@ class Acl : public ::testing::Test {
 /// read. Its assertions must hold, and all of its stderr must match `pattern`.
 inline void in_new_process(std::initializer_list<std::pair<const char*, const char*>> environment,
                            const std::string& pattern, const std::function<void()>& body) {
+#ifndef FOOTHILL_EMULATED  // There a program cannot start itself, but CTest gives each test a
+                           // process to fork.
   GTEST_FLAG_SET(death_test_style, "threadsafe");
+#endif
   const auto run = [&] {
     for (const auto& [name, value] : environment)
       setenv(name, value, 1);  // NOLINT(concurrency-mt-unsafe)

@@ -44,3 +44,7 @@ echo "every declared function is exported"
 declared=$(grep -rhoE '\b[aA]cl\w+\(' "$root"/include/acl* | tr -d '(' | sort -u)
 exported=$(nm -D --defined-only --format=just-symbols "$root"/lib64/lib{ascendcl,nnopbase,opapi}.so | grep -E '^[aA]cl' | sort -u)
 diff <(echo "$declared") <(echo "$exported")
+
+echo "nothing of another library's is exported"
+if nm -DC --defined-only "$root"/lib*/lib*.so |
+  grep -E '^\w+ \w ([a-z ]+ )?(std|fmt|hwy|__gnu_cxx)::'; then exit 1; fi
