@@ -296,8 +296,8 @@ namespace foothill {
 HWY_EXPORT(prepare_weave);
 
 cpu::Weave::Weave(const WeavePattern& pattern, Index total_units)
-    : pattern_(pattern),
-      kernel_(HWY_DYNAMIC_DISPATCH(prepare_weave)(pattern, total_units, steps_)) {}
+    : kernel_(HWY_DYNAMIC_DISPATCH(prepare_weave)(pattern, total_units, steps_)),
+      pattern_(pattern) {}
 
 }  // namespace foothill
 #endif

@@ -76,9 +76,9 @@ class Weave {
   using Kernel = void (*)(const WeavePattern&, const WeaveSteps&, const WeaveRows&);
 
  private:
-  WeavePattern pattern_;
   WeaveSteps steps_;
   Kernel kernel_;
+  WeavePattern pattern_;
 };
 
 }  // namespace foothill::cpu

@@ -8,37 +8,41 @@
 namespace foothill::testing {
 namespace {
 
+constexpr std::size_t kSpecBytes = sizeof(TensorSpec);
+
+template <class T>
+using SpecsOf = std::array<TensorSpec, sizeof(T) / kSpecBytes>;
+
 class Arguments {
  public:
   explicit Arguments(Choices& choices) : choices_(choices), specs_(choices.valid_call().inputs) {}
 
   template <class T>
   T make() {
-    Choices& c = choices_;
     if constexpr (std::is_same_v<T, Index>) {
-      return c.number();
+      return choices_.number();
     } else if constexpr (std::is_same_v<T, DType>) {
-      return c.dtype();
+      return choices_.dtype();
     } else if constexpr (std::is_enum_v<T>) {
-      return static_cast<T>(c.below(4));
+      return static_cast<T>(choices_.below(4));
     } else if constexpr (std::is_same_v<T, GegluOptions>) {
-      return {c.number(), make<Gelu>(), c.flag()};
+      return {choices_.number(), make<Gelu>(), choices_.flag()};
     } else if constexpr (std::is_same_v<T, QuantOptions>) {
-      return {make<QuantMode>(), c.flag(), real()};
+      return {make<QuantMode>(), choices_.flag(), real()};
     } else if constexpr (std::is_same_v<T, Blocks>) {
-      return {c.numbers(), c.numbers()};
+      return {choices_.numbers(), choices_.numbers()};
     } else if constexpr (std::is_same_v<T, GruOptions>) {
-      return {c.number(), c.flag(), c.flag(), c.flag()};
+      return {choices_.number(), choices_.flag(), choices_.flag(), choices_.flag()};
     } else if constexpr (std::is_same_v<T, SinkhornOptions>) {
-      return {c.number(), real()};
+      return {choices_.number(), real()};
     } else if constexpr (std::is_same_v<T, MhcPreOptions>) {
-      return {real(), real(), c.flag() ? std::optional(c.number()) : std::nullopt};
+      return {real(), real(), choices_.flag() ? std::optional(choices_.number()) : std::nullopt};
     } else if constexpr (std::is_same_v<T, std::span<const TensorSpec>>) {
-      std::vector<TensorSpec>& list = lists_.emplace_back(c.below(21));
+      std::vector<TensorSpec>& list = lists_.emplace_back(choices_.below(21));
       for (TensorSpec& member : list) member = spec();
       return list;
     } else {  // One spec, or a struct of them.
-      std::array<TensorSpec, sizeof(T) / sizeof(TensorSpec)> members;
+      SpecsOf<T> members;
       for (TensorSpec& member : members) member = spec();
       return std::bit_cast<T>(members);
     }
@@ -71,8 +75,7 @@ void call(Result (*infer)(Parameters...), Arguments& arguments) {
   // Braces fix the order.
   const Result result = std::apply(infer, std::tuple<std::decay_t<Parameters>...>{
                                               arguments.make<std::decay_t<Parameters>>()...});
-  for (const TensorSpec& spec :
-       std::bit_cast<std::array<TensorSpec, sizeof(Result) / sizeof(TensorSpec)>>(result)) {
+  for (const TensorSpec& spec : std::bit_cast<SpecsOf<Result>>(result)) {
     if (std::ranges::any_of(spec.shape, [](Index length) { return length < kUnknown; }))
       throw Mismatch("inference gave " + to_string(spec));
   }

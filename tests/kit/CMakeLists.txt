@@ -11,6 +11,8 @@ foreach(folder IN LISTS folders)
   foothill_add_operator(project_${name} DIRECTORY "${project}" EXCLUDE_FROM_ALL)
   add_dependencies(project_headers project_${name}_generated)
 endforeach()
+add_library(project_example_index OBJECT EXCLUDE_FROM_ALL projects/AddCustom/examples/test_aclnn_add_custom.cpp)
+target_link_libraries(project_example_index PRIVATE project_AddCustom)
 list(TRANSFORM called PREPEND project_)
 
 # Its own program, since one of those has a built-in operator's name. That library comes first.

@@ -8,6 +8,7 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <ranges>
 #include <sstream>
 
 #include "core/contract.h"
@@ -39,7 +40,8 @@ std::vector<std::string> entries_in(std::string_view source) {
   for (std::size_t at = 0; (at = source.find("__global__", at)) != std::string_view::npos; ++at) {
     std::string_view head = source.substr(at, source.find('(', at) - at);
     head = head.substr(0, head.find_last_not_of(" \t\r\n") + 1);
-    names.emplace_back(std::find_if_not(head.rbegin(), head.rend(), is_in_word).base(), head.end());
+    names.emplace_back(std::ranges::find_if_not(head | std::views::reverse, is_in_word).base(),
+                       head.end());
   }
   return names;
 }

@@ -46,22 +46,18 @@ std::vector<Element> elements(const void* array, std::string_view name) {
   return {values.begin(), values.end()};
 }
 
-template <class Handle>
-const void* pointer_in(const Handle& argument) {
-  if constexpr (std::is_pointer_v<Handle>) return argument;
-  return &argument;
-}
-
-bool is_null(const EntryArgument& argument) {
-  return std::visit([](const auto& held) { return pointer_in(held) == nullptr; }, argument);
-}
-
 template <class... Cases>
 struct Overloaded : Cases... {
   using Cases::operator()...;
 };
 template <class... Cases>
 Overloaded(Cases...) -> Overloaded<Cases...>;
+
+bool is_null(const EntryArgument& argument) {
+  return std::visit(Overloaded{[](const auto* pointer) { return pointer == nullptr; },
+                               [](auto /*number*/) { return false; }},
+                    argument);
+}
 
 Attribute read_attribute(const ops::OpAttrDef& declared, const EntryArgument& argument) {
   const std::string& name = declared.name;
@@ -130,6 +126,7 @@ void plan_entry(const Project& project, std::span<const EntryArgument> given,
   const Schema& schema = project.schema();
   const std::size_t inputs = schema.inputs.size();
   std::vector<TensorArgument> tensors;
+  tensors.reserve(schema.tensor_count());
   Arguments arguments;
   auto next = given.begin();
   for (const Parameter& input : schema.inputs) tensors.push_back(tensor_argument(input, *next++));

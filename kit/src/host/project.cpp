@@ -62,6 +62,7 @@ std::vector<TensorSpec> Project::infer(const TypedCall& call) const {
       (callbacks.infer_dtype != nullptr && callbacks.infer_dtype(&dtypes) != ge::GRAPH_SUCCESS))
     Contract(schema_.type).refuse("its inference fails where {}{}", call.describe(), errors.take());
   std::vector<TensorSpec> specs;
+  specs.reserve(node.outputs.size());
   for (std::size_t i = 0; i < node.outputs.size(); ++i) {
     specs.push_back({names_of(dtypes.GetOutputDataType(i)).dtype,
                      callbacks.infer_shape == nullptr ? Shape::unknown_rank()

@@ -8,11 +8,15 @@
 #include "acl/acl.h"
 #include "aclnn_my_operator.h"
 
-static void Check(int status) {
+namespace {
+
+void Check(int status) {
   if (status == ACL_SUCCESS) return;
   static_cast<void>(std::fprintf(stderr, "error %d: %s\n", status, aclGetRecentErrMsg()));
   std::abort();
 }
+
+}  // namespace
 
 int main() {
   const std::vector<int64_t> shape{8, 2048};

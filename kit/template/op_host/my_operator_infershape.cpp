@@ -2,8 +2,9 @@
 #include "register/op_impl_registry.h"
 
 namespace ops {
+namespace {
 
-static ge::graphStatus InferShape(gert::InferShapeContext* context) {
+ge::graphStatus InferShape(gert::InferShapeContext* context) {
   const gert::Shape* x = context->GetInputShape(0);
   gert::Shape* y = context->GetOutputShape(0);
   OP_CHECK_NULL_WITH_CONTEXT(context, x);
@@ -12,9 +13,11 @@ static ge::graphStatus InferShape(gert::InferShapeContext* context) {
   return ge::GRAPH_SUCCESS;
 }
 
-static ge::graphStatus InferDataType(gert::InferDataTypeContext* context) {
+ge::graphStatus InferDataType(gert::InferDataTypeContext* context) {
   return context->SetOutputDataType(0, context->GetInputDataType(0));
 }
+
+}  // namespace
 
 IMPL_OP_INFERSHAPE(MyOperator).InferShape(InferShape).InferDataType(InferDataType);
 

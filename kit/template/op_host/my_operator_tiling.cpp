@@ -8,6 +8,7 @@
 #include "util/math_util.h"
 
 namespace optiling {
+namespace {
 
 using Ops::Base::CeilAlign;
 using Ops::Base::CeilDiv;
@@ -19,7 +20,7 @@ constexpr int64_t kBuffers = 4;  // Two each way.
 
 struct MyOperatorCompileInfo {};
 
-static ge::graphStatus Tiling(gert::TilingContext* context) {
+ge::graphStatus Tiling(gert::TilingContext* context) {
   const gert::StorageShape* x = context->GetInputShape(0);
   const gert::StorageShape* y = context->GetOutputShape(0);
   const auto* slope = context->GetAttrs()->GetAttrPointer<float>(0);
@@ -53,7 +54,9 @@ static ge::graphStatus Tiling(gert::TilingContext* context) {
   return ge::GRAPH_SUCCESS;
 }
 
-static ge::graphStatus Parse(gert::TilingParseContext* /*context*/) { return ge::GRAPH_SUCCESS; }
+ge::graphStatus Parse(gert::TilingParseContext* /*context*/) { return ge::GRAPH_SUCCESS; }
+
+}  // namespace
 
 IMPL_OP_OPTILING(MyOperator).Tiling(Tiling).TilingParse<MyOperatorCompileInfo>(Parse);
 

@@ -7,6 +7,8 @@ namespace NsMyOperator {
 
 using namespace AscendC;
 
+// NOLINTBEGIN(misc-const-correctness): on a device, FreeTensor changes its tensor.
+
 // With two buffers in each queue, one tile is copied while another is computed.
 constexpr int32_t kBuffersPerQueue = 2;
 
@@ -68,5 +70,7 @@ class Kernel {
   int64_t perTile_ = 0;
   T slope_ = 0;
 };
+
+// NOLINTEND(misc-const-correctness)
 
 }  // namespace NsMyOperator

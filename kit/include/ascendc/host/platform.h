@@ -24,7 +24,7 @@ enum class SocVersion : std::uint8_t {
   ASCEND310B,
   ASCEND950,
   ASCEND910_93,
-  ASCEND910_95 = ASCEND950,
+  ASCEND910_95,
 };
 
 // NOLINTBEGIN(readability-convert-member-functions-to-static)

@@ -56,6 +56,7 @@ class Shape {
   const std::int64_t* end() const { return begin() + rank_; }
 
   bool operator==(const Shape& other) const {
+    // NOLINTNEXTLINE(modernize-use-ranges): projects may be C++17.
     return std::equal(begin(), end(), other.begin(), other.end());
   }
   bool operator!=(const Shape& other) const { return !(*this == other); }
