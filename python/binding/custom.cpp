@@ -152,6 +152,8 @@ void bind_custom_operator(nb::module_& scope) {
                     return static_cast<int>(kit::names_of(dtype_named(dtype)).code);
                   })
       .def_prop_ro("type", [](Self self) { return self.schema().type; })
+      .def_prop_ro("infers_shapes",
+                   [](Self self) { return self.schema().callbacks.infer_shape != nullptr; })
       .def_prop_ro("inputs", [](Self self) { return describe(self.schema().inputs); })
       .def_prop_ro("outputs", [](Self self) { return describe(self.schema().outputs); })
       .def_prop_ro("attributes",

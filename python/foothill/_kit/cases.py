@@ -143,6 +143,9 @@ class Sweep:
         """Why a column cannot be swept."""
         if missing := [name for name, values in self.attributes.items() if not values]:
             return f"it needs a value for {', '.join(missing)}, from foothill.json or --attribute"
+        arrays = [each.name for each in self.operator.inputs if each.form == "array"]
+        if steering := [name for name in arrays if name in self.assumed]:
+            return f"the host reads {steering[0]}, so it needs values from foothill.json"
         if odd := [dtype for dtype in dtypes if dtype not in DTYPES]:
             return f"a case cannot hold {odd[0]}"
         for each, dtype in zip(self.operator.inputs, dtypes, strict=False):

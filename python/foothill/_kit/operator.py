@@ -61,6 +61,7 @@ class CustomOperator:
     def __init__(self, library: Path) -> None:
         self._operator = _open(library)
         self.name = self._operator.type
+        self.infers_shapes = self._operator.infers_shapes
         self.inputs = [Tensor(*each) for each in self._operator.inputs]
         self.outputs = [Tensor(*each) for each in self._operator.outputs]
         self.attributes = [

@@ -153,8 +153,11 @@ class Runner:
 
     def _check(self, trial: Trial, case: Case, wanted: list[Any] | None) -> Outcome:
         arguments = self._arguments(case)
+        models = wanted
+        if wanted is None and not self.operator.infers_shapes:
+            models = arguments[:1] * len(self.operator.outputs)
         try:
-            got = self._call(trial, arguments, wanted)
+            got = self._call(trial, arguments, models)
             fault = self._difference(got, wanted, case.tolerance) if wanted else None
             if fault or not wanted:
                 fault = self._unwritten(trial, case, got) or fault
