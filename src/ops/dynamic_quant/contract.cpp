@@ -1,3 +1,4 @@
+#include "ops/dynamic_quant/dequantize.h"
 #include "ops/dynamic_quant/formats.h"
 #include "ops/dynamic_quant/plan.h"
 
@@ -201,7 +202,7 @@ Plan plan_dequantize(const Layout& values, const Layout& scale, const Layout& of
       [&](auto on) {
         const Layout codes = as_codes(values);
         return plan_map(
-            dequantize_kernel(on, codes.dtype, out.dtype, offset.present()),
+            kernel_for(on, DequantizeVariant{codes.dtype, out.dtype, offset.present()}),
             {{{0, codes}, {1, spread_over(scale, mode)}, {2, spread_over(offset, mode)}},
              {{0, out}}});
       });

@@ -1,14 +1,3 @@
-#include "cuda/map.cuh"
-#include "ops/dynamic_quant/formats.h"
-#include "ops/dynamic_quant/kernels.h"
+#include "ops/dynamic_quant/dequantize.h"
 
-namespace foothill {
-namespace cuda {
-#include "ops/dynamic_quant/formula-inl.h"
-}  // namespace cuda
-
-cuda::MapKernel dequantize_kernel(OnCuda /*on*/, DType codes, DType out, bool has_offset) {
-  return cuda::choose_dequantize(codes, out, has_offset);
-}
-
-}  // namespace foothill
+#include "ops/compile_for_cuda.cuh"

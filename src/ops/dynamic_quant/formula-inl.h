@@ -1,5 +1,3 @@
-// Included once per back end, inside the namespace of its vector vocabulary.
-
 struct Dequantize {
   static constexpr Index kOperations = 4;
 
@@ -15,10 +13,10 @@ struct Dequantize {
   }
 };
 
-inline MapKernel choose_dequantize(DType codes, DType out, bool has_offset) {
-  return visit_codes(codes, [=]<DType Codes>() {
-    return visit_float(out, [=]<DType Out>() {
-      return has_offset
+inline MapKernel choose_kernel(const DequantizeVariant& variant) {
+  return visit_codes(variant.codes, [&]<DType Codes>() {
+    return visit_float(variant.out, [&]<DType Out>() {
+      return variant.has_offset
                  ? Map<Dequantize, DTypes<Codes, DType::f32, DType::f32>, DTypes<Out>>::kernel()
                  : Map<Dequantize, DTypes<Codes, DType::f32>, DTypes<Out>>::kernel();
     });

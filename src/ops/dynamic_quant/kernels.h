@@ -67,7 +67,4 @@ struct QuantVariant {
 QuantKernels dynamic_quant_cpu(const QuantVariant& variant);
 
 /// A map from the values, the scale and the optional offset.
-cpu::MapKernel dequantize_kernel(OnCpu /*on*/, DType codes, DType out, bool has_offset);
-cuda::MapKernel dequantize_kernel(OnCuda /*on*/, DType codes, DType out, bool has_offset);
-
 }  // namespace foothill
