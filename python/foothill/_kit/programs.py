@@ -70,8 +70,10 @@ def _run_program(program: Program, build: Build, seconds: float, report: Report)
 
 
 def run_programs(build: Build, seconds: float, report: Report) -> None:
-    with suppress(ProjectError):  # Together they build sooner. Each then answers for itself.
+    are_built = False
+    with suppress(ProjectError):  # If any fails, each then answers for itself.
         build.make("all")
+        are_built = True
     has_own_entry = any((build.project / path).is_dir() for path in ("op_api", "op_host/op_api"))
     for program in build.programs:
         subject = str(program.source.relative_to(build.project))
@@ -79,7 +81,8 @@ def run_programs(build: Build, seconds: float, report: Report) -> None:
             report.add(subject, Outcome("skip", "GoogleTest is not installed"))
             continue
         try:
-            build.make(program.target)
+            if not are_built:
+                build.make(program.target)
         except ProjectError as error:
             if has_own_entry and program.kind == "example":
                 report.add(
