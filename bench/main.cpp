@@ -48,7 +48,9 @@ std::vector<Scenario> scenarios() {
           {"cached_narrow", 8 * kMiB, 3, View::padded},
           {"cached_padded", 8 * kMiB, 1001, View::padded, View::padded},
           {"cached_every_other", 8 * kMiB, 1024, View::every_other},
-          {"cached_transposed", 8 * kMiB, 1000, View::transposed}};
+          {"cached_transposed", 8 * kMiB, 1000, View::transposed},
+          {"cached_reversed", 8 * kMiB, 1000, View::reversed},
+          {"cached_transposed_out", 8 * kMiB, 1000, View::dense, View::transposed}};
 }
 
 double bytes_in(const std::vector<TensorSpec>& specs) {
@@ -68,14 +70,24 @@ Case sized_case(const Operator& op, std::size_t number, const Scenario& scenario
                    std::clamp<Index>(rows, 1, kRows), scenario.width})[number];
 }
 
+Arrays arrays_for(const Case& call, View input, View output) {
+  Random random(1);
+  const auto view_of = [&](std::size_t i) {
+    return i == 0 ? input : (i == call.inputs.size() ? output : View::dense);
+  };
+  return make_arrays(call, random, view_of, Memory::device);
+}
+
+double dense_seconds(const Case& call) {
+  const Arrays arrays = arrays_for(call, View::dense, View::dense);
+  const BoundCall bound(call, arrays);
+  return seconds_per_call([&] { bound.run(); });
+}
+
 void time_row(benchmark::State& state, const Operator& op, std::size_t number,
               const Scenario& scenario) {
   const Case call = sized_case(op, number, scenario);
-  Random random(number);
-  const auto view_of = [&](std::size_t i) {
-    return i == 0 ? scenario.input : (i == call.inputs.size() ? scenario.output : View::dense);
-  };
-  const Arrays arrays = make_arrays(call, random, view_of, Memory::device);
+  const Arrays arrays = arrays_for(call, scenario.input, scenario.output);
   const BoundCall bound(call, arrays);
   bound.run();
   call.verify(arrays, scenario.bytes > kMiB ? 997 : 1);
@@ -93,6 +105,11 @@ void time_row(benchmark::State& state, const Operator& op, std::size_t number,
       state.counters["aclnn_adds_us"] =
           (seconds_per_call([&] { require_success(bound.run_aclnn()); }) - run_only) * 1e6;
     }
+    return;
+  }
+  if (scenario.bytes < beyond_cache() &&
+      (scenario.input != View::dense || scenario.output != View::dense)) {
+    state.counters["over_dense"] = seconds / dense_seconds(call);
     return;
   }
   const double written = bytes_in(call.outputs);

@@ -1,6 +1,7 @@
 import argparse
 import dataclasses
 import json
+import os
 import re
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import torch
 
 from race import cpu, gpu
-from race.contestants import FOOTHILL, Field
+from race.contestants import FRONTS, Field
 from race.programme import Prepare, programme
 from race.report import Result, draw_chart, summary
 from race.warm_up import warm_up
@@ -32,8 +33,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--workers",
         type=int,
-        default=12,
-        help="processes that compile ahead of a GPU's race; 0 if the cache is warm",
+        default=min(os.cpu_count() or 1, 12),
+        help="processes that compile ahead of the race; 0 if the cache is warm",
     )
     parser.add_argument("--list", action="store_true", help="only name the rows")
     parser.add_argument("--json", type=Path, default=Path("build/race.json"))
@@ -50,7 +51,7 @@ def _race(name: str, prepare: Prepare, field: Field) -> tuple[Result, str | None
         heat.check()
     except AssertionError as error:
         fault = str(error)
-    calls = {FOOTHILL: heat.calls[FOOTHILL]} if field.alone else heat.calls
+    calls = {name: call for name, call in heat.calls.items() if name in FRONTS or not field.alone}
     times = (gpu if field.device == "cuda" else cpu).measure(heat, calls)
     return Result(name, heat.family, heat.bytes_read + heat.bytes_written, *times), fault
 
@@ -82,7 +83,9 @@ def _race_all(
 def main() -> None:
     parser = _parser()
     arguments = parser.parse_args()
-    field = Field(arguments.device, arguments.alone)
+    field = Field(
+        arguments.device, arguments.alone, arguments.device == "cpu" and not arguments.alone
+    )
     rows = {
         name: prepare
         for name, prepare in programme(field.device, arguments.seed).items()
@@ -101,9 +104,9 @@ def main() -> None:
     machine = gpu if field.device == "cuda" else cpu
     setup = machine.set_up() | {"seed": arguments.seed}
     print(setup, flush=True)
+    if not field.alone and arguments.workers > 0:
+        warm_up(rows, field, arguments.seed, arguments.workers)
     if field.device == "cuda":
-        if not field.alone and arguments.workers > 0:
-            warm_up(rows, field, arguments.seed, arguments.workers)
         print(gpu.LEGEND, flush=True)
     results, failures = _race_all(rows, field, setup, arguments.json)
     print(f"Wrote {arguments.json}", flush=True)

@@ -2,16 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
+import ml_dtypes
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
+import foothill
+import foothill.torch as ft
 from race.tasks import Function
 
 Call = Callable[[], Any]
 
 FOOTHILL = "foothill"
+NUMPY = "foothill/numpy"
+FRONTS = (FOOTHILL, NUMPY)
 
 
 @dataclass(frozen=True)
@@ -19,11 +27,8 @@ class Field:
     """Who races, and where. Eager PyTorch is always set up, since the checks need it."""
 
     device: str
-    alone: bool = False
-
-    @property
-    def has_graph_runtimes(self) -> bool:
-        return self.device == "cpu" and not self.alone
+    alone: bool
+    has_graph_runtimes: bool
 
 
 @dataclass(frozen=True)
@@ -40,21 +45,44 @@ class Heat:
     precision: str | None = None
 
 
+def as_array(tensor: Tensor) -> NDArray[Any]:
+    if tensor.dtype == torch.bfloat16:
+        return tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+    return tensor.numpy()
+
+
+def as_tensors(results: Any) -> list[Tensor]:
+    """Takes what any contestant gives."""
+
+    def as_tensor(item: Tensor | NDArray[Any]) -> Tensor:
+        if isinstance(item, np.ndarray):
+            integers = torch.from_numpy(item.view(f"i{item.itemsize}"))
+            return integers.view(getattr(torch, item.dtype.name))
+        return item.detach()
+
+    items = results if isinstance(results, list | tuple) else [results]
+    return [as_tensor(item) for item in items if item is not None]
+
+
 def _call(function: Function, inputs: list[Tensor], grads: Sequence[Tensor] | None) -> Call:
     if grads is not None:
         return lambda: torch.autograd.grad(function(*inputs), inputs, grads)
     return lambda: function(*inputs)
 
 
-def through_torch(
+def contestants(
     field: Field,
     ours: Function,
     theirs: Function,
     inputs: list[Tensor],
     grads: Sequence[Tensor] | None,
 ) -> dict[str, Call]:
-    functions = {FOOTHILL: ours, "eager": theirs}
+    """`ours` takes a front's module before the inputs."""
+    functions = {FOOTHILL: partial(ours, ft), "eager": theirs}
     if not field.alone:
         torch.compiler.reset()
         functions["compile"] = torch.compile(theirs, fullgraph=True, dynamic=False)
-    return {name: _call(function, inputs, grads) for name, function in functions.items()}
+    calls = {name: _call(function, inputs, grads) for name, function in functions.items()}
+    if field.device == "cpu" and grads is None:
+        calls[NUMPY] = partial(ours, foothill, *map(as_array, inputs))
+    return calls

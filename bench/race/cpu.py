@@ -1,6 +1,7 @@
 """Times contestants on the CPU in turn, each from a quiet machine and a warm allocator."""
 
 import ctypes
+import os
 import resource
 import statistics
 import time
@@ -12,11 +13,14 @@ from typing import Any
 import torch
 
 import foothill
-from race.contestants import FOOTHILL, Call, Heat
+from race.contestants import FRONTS, Call, Heat
 from race.report import Times
 
 ROUNDS = 5
 SAMPLE_SECONDS = 0.01
+
+# PyTorch reads its limit as it loads, and the others follow it.
+HELD_TO_AVX2 = os.environ.get("ATEN_CPU_CAPABILITY") == "avx2"
 
 
 def _keep_freed_memory() -> None:
@@ -53,8 +57,10 @@ def _median_seconds(calls: dict[str, Call]) -> dict[str, float]:
     for round_number in range(ROUNDS):
         for name, call in calls.items():
             # One that is far behind after two rounds cannot be the fastest peer.
-            peers = [min(times) for other, times in samples.items() if other != FOOTHILL and times]
-            if round_number >= 2 and name != FOOTHILL and min(samples[name]) > 2 * min(peers):
+            peers = [
+                min(times) for other, times in samples.items() if other not in FRONTS and times
+            ]
+            if round_number >= 2 and name not in FRONTS and min(samples[name]) > 2 * min(peers):
                 continue
             _let_threads_sleep()
             _warm_up(call)
@@ -84,6 +90,9 @@ def set_up() -> dict[str, Any]:
     """Returns what the figures depend on."""
     import torch._inductor.cpu_vec_isa as vec_isa
 
+    if HELD_TO_AVX2:
+        foothill.set_simd_target("AVX2")
+        os.environ |= dict.fromkeys(["ONEDNN_MAX_CPU_ISA", "MKL_ENABLE_INSTRUCTIONS"], "AVX2")
     # torch.compile silently makes scalar code when its probe fails.
     isa = vec_isa.pick_vec_isa()
     if isa is vec_isa.invalid_vec_isa:

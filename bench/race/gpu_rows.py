@@ -4,41 +4,35 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from race import hyper, recurrent, tasks
-from race.rows import Redraw, Row, Shape, block_pair, quantisation_options, redrawing
-from race.tasks import Task
-
-
-def _variants(task: Task, shape: Shape, kinds: str, layout: str = "dense") -> Iterator[Row]:
-    """`kinds` lists dtypes, with a + after those that train."""
-    for kind in kinds.split():
-        yield Row(task, shape, kind.rstrip("+"), kind.endswith("+"), layout)
+from race.rows import Redraw, Row, block_pair, quantisation_options, redrawing, variants
 
 
 def _activations(n: Redraw) -> Iterator[Row]:
     leaky_relu, erf, tanh = tasks.LEAKY_RELU, tasks.geglu("none"), tasks.geglu("tanh")
-    yield from _variants(leaky_relu, (n(8), n(2048)), "f32 bf16+")
-    yield from _variants(leaky_relu, (1, 256, n(1001)), "f16")  # HiFi-GAN, one utterance
-    yield from _variants(leaky_relu, (32, 64, n(208), 208), "f16", "channels_last")  # YOLOv3
-    yield from _variants(leaky_relu, (n(16000), n(4093)), "bf16 f32+", "sliced")
-    yield from _variants(leaky_relu, (48, 128, n(16384)), "f32 f16 bf16 bf16+")  # HiFi-GAN
+    yield from variants(leaky_relu, (n(8), n(2048)), "f32 bf16+")
+    yield from variants(leaky_relu, (1, 256, n(1001)), "f16")  # HiFi-GAN, one utterance
+    yield from variants(leaky_relu, (32, 64, n(208), 208), "f16", "channels_last")  # YOLOv3
+    yield from variants(leaky_relu, (n(16000), n(4093)), "bf16 f32+", "sliced")
+    yield from variants(leaky_relu, (48, 128, n(16384)), "f32 f16 bf16 bf16+")  # HiFi-GAN
 
-    yield from _variants(tasks.GATED_GELU, (1, n(1024)), "f32 bf16+")  # Flan-T5 small, one token
-    yield from _variants(tasks.GATED_GELU, (n(32), 16384), "bf16")  # Gemma 2B
-    yield from _variants(tasks.GATED_GELU, (n(4096), 16384), "bf16 bf16+")
-    yield from _variants(erf, (2, n(256), 5120), "f16")  # Stable Diffusion's UNet
-    yield from _variants(erf, (16, n(1024), 5120), "f32 f16 f16+")
-    yield from _variants(erf, (n(16001), 2 * n(3001)), "bf16 f32+", "sliced")
-    yield from _variants(tanh, (n(4096), 32768), "bf16 f32+ bf16+")  # Gemma 2B, a prompt
+    yield from variants(tasks.GATED_GELU, (1, n(1024)), "f32 bf16+")  # Flan-T5 small, one token
+    yield from variants(tasks.GATED_GELU, (n(32), 16384), "bf16")  # Gemma 2B
+    yield from variants(tasks.GATED_GELU, (n(4096), 16384), "bf16 bf16+")
+    yield from variants(erf, (2, n(256), 5120), "f16")  # Stable Diffusion's UNet
+    yield from variants(erf, (16, n(1024), 5120), "f32 f16 f16+")
+    yield from variants(erf, (n(16001), 2 * n(3001)), "bf16 f32+", "sliced")
+    yield from variants(tanh, (n(4096), 32768), "bf16 f32+ bf16+")  # Gemma 2B, a prompt
+    yield from variants(tasks.SWIGLU, (n(4096), 28672), "bf16 bf16+")  # Llama 3 8B, a prompt
 
 
 def _quantisation(n: Redraw) -> Iterator[Row]:
     plain = tasks.dynamic_quant()
     # Llama 3 8B's hidden and MLP widths, and an odd one.
-    yield from _variants(plain, (1, n(4096)), "bf16")
-    yield from _variants(plain, (n(64), 4096), "f16")
-    yield from _variants(plain, (n(77777), n(1001)), "f32 bf16")
-    yield from _variants(plain, (n(8192), 14336), "f32 f16 bf16")
-    yield from _variants(plain, (n(32768), 4096), "bf16", "sliced")
+    yield from variants(plain, (1, n(4096)), "bf16")
+    yield from variants(plain, (n(64), 4096), "f16")
+    yield from variants(plain, (n(77777), n(1001)), "f32 bf16")
+    yield from variants(plain, (n(8192), 14336), "f32 f16 bf16")
+    yield from variants(plain, (n(32768), 4096), "bf16", "sliced")
     per_tensor = tasks.dynamic_quant(symmetric=False, mode="per_tensor")
     for task in (tasks.dynamic_quant(smooth=True), per_tensor):
         yield Row(task, (n(16), 4096), "f32")
@@ -54,8 +48,8 @@ def _blocks(n: Redraw) -> Iterator[Row]:
         (32, (n(129), n(129)), 128, 2, "f32 bf16 bf16+", "bf16"),  # DeepLab's backbone
     ):
         there, back = block_pair(batch, space, channels, block)
-        yield from _variants(*there, kinds)
-        yield from _variants(*back, inverse_kinds)
+        yield from variants(*there, kinds)
+        yield from variants(*back, inverse_kinds)
 
 
 def streaming_rows(seed: int | None) -> list[Row]:

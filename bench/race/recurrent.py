@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 
+import foothill
 import foothill.torch as ft
-from race.contestants import FOOTHILL, Call, Field, Heat
+from race.contestants import FOOTHILL, NUMPY, Call, Field, Heat, as_array, as_tensors
 from race.rows import DTYPES, Redraw, redrawing
 
 SMALL_BATCH = 16
@@ -108,6 +110,7 @@ def all_rows(seed: int | None) -> Iterator[Row]:
         yield replace(row, train=True)
         if usual.hidden in (96, 256) and usual.layers == 1:
             yield from (replace(row, dtype=dtype) for dtype in ("f16", "bf16"))
+            yield replace(row, dtype="bf16" if usual.hidden == 256 else "f16", train=True)
 
 
 def _onnx_model(row: Row, module: nn.GRU, lengths: Tensor) -> bytes:
@@ -164,6 +167,20 @@ def _through_torch(module: nn.GRU, x: Tensor | PackedSequence, grad: Tensor | No
     return lambda: torch.autograd.grad(module(x)[0], wanted, grad)
 
 
+def _through_numpy(row: Row, module: nn.GRU, x: Tensor | PackedSequence) -> Call:
+    data, *sizes = map(as_array, x[:2] if isinstance(x, PackedSequence) else [x])
+    params = [as_array(param) for param in module.parameters()]
+    return partial(
+        foothill.gru,
+        data,
+        params,
+        None,
+        *sizes,
+        num_layers=row.layers,
+        bidirectional=row.bidirectional,
+    )
+
+
 def _check(row: Row, calls: dict[str, Call], lengths: Tensor) -> None:
     def results(name: str) -> list[Tensor]:
         if row.train:
@@ -171,8 +188,8 @@ def _check(row: Row, calls: dict[str, Call], lengths: Tensor) -> None:
         output = calls[name]()[0]
         if isinstance(output, PackedSequence):
             return [output.data]
-        output = torch.as_tensor(output)
-        return [pack_padded_sequence(output, lengths).data if row.packed else output]
+        (y,) = as_tensors(output)
+        return [pack_padded_sequence(y, lengths).data if row.packed and name != NUMPY else y]
 
     wanted = results("eager")
     # TF32 has the mantissa of float16.
@@ -196,6 +213,8 @@ def prepare(row: Row, field: Field) -> Heat:
 
     grad = output if row.train else None
     calls = {FOOTHILL: _through_torch(ours, x, grad), "eager": _through_torch(theirs, x, grad)}
+    if field.device == "cpu" and not row.train:
+        calls[NUMPY] = _through_numpy(row, ours, x)
     if field.has_graph_runtimes and not row.train:
         from race.runtimes import graph_runtimes
 

@@ -10,9 +10,11 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from race.contestants import FOOTHILL
+from race.contestants import FOOTHILL, FRONTS, NUMPY
 
 _COLUMNS = 4
+# The least ratio that is printed as 1.00x.
+_LEVEL = 0.995
 
 
 class Times(NamedTuple):
@@ -21,13 +23,13 @@ class Times(NamedTuple):
     graph_seconds: dict[str, float] | None
 
 
-def _lead(seconds: dict[str, float]) -> tuple[float, str] | None:
-    """Foothill's speed over the fastest peer, and that peer."""
-    peers = [name for name in seconds if name != FOOTHILL]
-    if not peers or FOOTHILL not in seconds:
+def _lead(seconds: dict[str, float], front: str = FOOTHILL) -> tuple[float, str] | None:
+    """A front's speed over the fastest peer, and that peer."""
+    peers = [name for name in seconds if name not in FRONTS]
+    if not peers or front not in seconds:
         return None
     fastest = min(peers, key=seconds.__getitem__)
-    return seconds[fastest] / seconds[FOOTHILL], fastest
+    return seconds[fastest] / seconds[front], fastest
 
 
 def _standing(seconds: dict[str, float]) -> str:
@@ -55,7 +57,10 @@ class Result:
     def line(self) -> str:
         if self.graph_seconds is None:
             share = self.floor_seconds / self.seconds[FOOTHILL]
-            return f"{self.name:<60}{share:>5.0%} of floor {_standing(self.seconds)}"
+            line = f"{self.name:<60}{share:>5.0%} of floor {_standing(self.seconds)}"
+            return (
+                f"{line:<108}NumPy {lead[0]:.2f}x" if (lead := _lead(self.seconds, NUMPY)) else line
+            )
         line = f"{self.name:<44}{_standing(self.seconds)}"
         if FOOTHILL not in self.graph_seconds:
             return line
@@ -72,12 +77,19 @@ def _mean(results: list[Result]) -> float:
 
 
 def summary(results: list[Result]) -> str:
-    lines = [f"{'':<16}{'rows':>5}{'geometric mean':>16}{'worst':>8}{'slower rows':>13}"]
+    def standing(leads: list[float]) -> str:
+        mean, slower = statistics.geometric_mean(leads), sum(lead < _LEVEL for lead in leads)
+        return f"{len(leads):>5}{mean:>7.2f}x{min(leads):>7.2f}x{slower:>8}"
+
+    lines = [f"{'':<16}{'rows':>5}{'mean':>8}{'worst':>8}{'slower':>8}"]
     for family, rows in (_families(results) | {"all": results}).items():
-        worst, slower = min(row.ratio for row in rows), sum(row.ratio < 1 for row in rows)
-        lines.append(f"{family:<16}{len(rows):>5}{_mean(rows):>15.2f}x{worst:>7.2f}x{slower:>13}")
-        if leads := [lead[0] for row in rows if (lead := _lead(row.graph_seconds or {}))]:
-            lines[-1] += f"  in graphs {statistics.geometric_mean(leads):.2f}x"
+        lines.append(f"{family:<16}{standing([row.ratio for row in rows])}")
+        for label, leads in (
+            ("from NumPy", [_lead(row.seconds, NUMPY) for row in rows]),
+            ("in graphs", [_lead(row.graph_seconds or {}) for row in rows]),
+        ):
+            if any(leads):
+                lines[-1] += f"    {label}{standing([lead[0] for lead in leads if lead])}"
     return "\n".join(lines)
 
 

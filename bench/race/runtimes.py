@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from race.contestants import Call
+from race.cpu import HELD_TO_AVX2
 from race.rows import DTYPES
 from race.tasks import Function
 
@@ -16,10 +17,13 @@ onnxruntime.set_default_logger_severity(4)
 
 
 def onnx_model(body: str, inputs: list[Tensor]) -> bytes:
-    kind = {torch.float32: "float", torch.float16: "float16", torch.bfloat16: "bfloat16"}[
-        inputs[0].dtype
-    ]
-    arguments = ", ".join(f"{kind}{list(x.shape)} x{i}" for i, x in enumerate(inputs))
+    kinds = {
+        torch.float32: "float",
+        torch.float16: "float16",
+        torch.bfloat16: "bfloat16",
+        torch.int8: "int8",
+    }
+    arguments = ", ".join(f"{kinds[x.dtype]}{list(x.shape)} x{i}" for i, x in enumerate(inputs))
     results = ", ".join(f"y{i}" for i in range(3) if f"y{i}" in body)
     text = (
         f'<ir_version: 10, opset_import: ["" : 20]> row ({arguments}) => ({results}) {{ {body} }}'
@@ -51,11 +55,12 @@ def _onnx_runtime(model: bytes, inputs: list[Tensor], threads: int) -> Call:
 
 def _openvino(model: bytes | Function, inputs: list[Tensor], dtype: str, threads: int) -> Call:
     core = openvino.Core()
-    kind = getattr(openvino.Type, {value: name for name, value in DTYPES.items()}[inputs[0].dtype])
+    names = {value: name for name, value in DTYPES.items()} | {torch.int8: "i8"}
+    kinds = [getattr(openvino.Type, names[x.dtype]) for x in inputs]
     if isinstance(model, bytes):
         graph = core.read_model(model)
     else:
-        parameter = openvino.opset15.parameter(list(inputs[0].shape), kind)
+        parameter = openvino.opset15.parameter(list(inputs[0].shape), kinds[0])
         graph = openvino.Model([model(parameter)], [parameter])
     settings = {
         "PERFORMANCE_HINT": "LATENCY",
@@ -67,7 +72,7 @@ def _openvino(model: bytes | Function, inputs: list[Tensor], dtype: str, threads
     has_it = native in core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     settings["INFERENCE_PRECISION_HINT"] = dtype if has_it else "f32"
     request = core.compile_model(graph, "CPU", settings).create_infer_request()
-    for i, x in enumerate(inputs):
+    for i, (x, kind) in enumerate(zip(inputs, kinds, strict=True)):
         request.set_input_tensor(
             i, openvino.Tensor(x.view(torch.uint8).numpy(), openvino.Shape(list(x.shape)), kind)
         )
@@ -91,8 +96,8 @@ def graph_runtimes(model: bytes | Function, inputs: list[Tensor], dtype: str) ->
     """Takes an ONNX model, or what makes an OpenVINO node. Each runs on one thread and on all."""
     calls = {}
     for threads in sorted({1, torch.get_num_threads()}):
-        # ONNX Runtime has no bf16 kernels for these operators.
-        if isinstance(model, bytes) and inputs[0].dtype != torch.bfloat16:
+        # ONNX Runtime has no bf16 kernels for these operators, and no way to be held to AVX2.
+        if isinstance(model, bytes) and inputs[0].dtype != torch.bfloat16 and not HELD_TO_AVX2:
             calls[f"onnxruntime/{threads}"] = _onnx_runtime(model, inputs, threads)
         calls[f"openvino/{threads}"] = _openvino(model, inputs, dtype, threads)
     return calls

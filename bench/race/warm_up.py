@@ -1,4 +1,4 @@
-"""Fills torch.compile's cache on disk from several processes, before a GPU's race."""
+"""Fills torch.compile's cache on disk from several processes, before the race."""
 
 import multiprocessing
 import os
@@ -6,17 +6,23 @@ import time
 import warnings
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+
+import torch
 
 from race import gpu
 from race.contestants import Field
 from race.programme import programme
 
 
-def _compile(name: str, field: Field, seed: int | None) -> None:
+def _compile(name: str, field: Field, seed: int | None, threads: int) -> None:
     warnings.simplefilter("ignore")  # The race itself gives each once.
-    gpu.allow_tf32(False)  # It is part of the cache's key.
-    programme(field.device, seed)[name](field).calls["compile"]()
-    gpu.recover()
+    # Both are part of the cache's key.
+    gpu.allow_tf32(False)
+    torch.set_num_threads(threads)
+    programme(field.device, seed)[name](replace(field, has_graph_runtimes=False)).calls["compile"]()
+    if field.device == "cuda":
+        gpu.recover()
 
 
 def warm_up(names: Iterable[str], field: Field, seed: int | None, workers: int) -> None:
@@ -24,7 +30,7 @@ def warm_up(names: Iterable[str], field: Field, seed: int | None, workers: int) 
     compiled = sorted(
         (name for name in names if not name.startswith("gru")),
         key=lambda name: (
-            not name.startswith(("mhc_pre", "mhc_block", "mhc_post_pre")),
+            not name.startswith(("mhc_pre", "mhc_block", "mhc_post_pre", "mhc_sinkhorn")),
             not name.endswith("train"),
         ),
     )
@@ -32,7 +38,9 @@ def warm_up(names: Iterable[str], field: Field, seed: int | None, workers: int) 
     os.environ["TORCHINDUCTOR_COMPILE_THREADS"] = "1"
     start = time.perf_counter()
     with ProcessPoolExecutor(workers, multiprocessing.get_context("spawn")) as pool:
-        jobs = [pool.submit(_compile, name, field, seed) for name in compiled]
+        jobs = [
+            pool.submit(_compile, name, field, seed, torch.get_num_threads()) for name in compiled
+        ]
     # A row that failed here is compiled again in the race, which reports it.
     errors = [error for job in jobs if (error := job.exception())]
     done = len(jobs) - len(errors)
