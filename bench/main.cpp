@@ -78,10 +78,21 @@ Arrays arrays_for(const Case& call, View input, View output) {
   return make_arrays(call, random, view_of, Memory::device);
 }
 
-double dense_seconds(const Case& call) {
+/// A call's time over that of the same call on dense tensors. They take turns, as the cache
+/// settles.
+double over_dense(const Case& call, const BoundCall& strided) {
   const Arrays arrays = arrays_for(call, View::dense, View::dense);
-  const BoundCall bound(call, arrays);
-  return seconds_per_call([&] { bound.run(); });
+  const BoundCall dense(call, arrays);
+  std::array<double, 3> ratios{};
+  std::ranges::generate(ratios, [&] {
+    const auto settled = [](const BoundCall& bound) {
+      seconds_per_call([&] { bound.run(); });
+      return seconds_per_call([&] { bound.run(); });
+    };
+    return settled(strided) / settled(dense);
+  });
+  std::ranges::sort(ratios);
+  return ratios[1];
 }
 
 void time_row(benchmark::State& state, const Operator& op, std::size_t number,
@@ -109,7 +120,7 @@ void time_row(benchmark::State& state, const Operator& op, std::size_t number,
   }
   if (scenario.bytes < beyond_cache() &&
       (scenario.input != View::dense || scenario.output != View::dense)) {
-    state.counters["over_dense"] = seconds / dense_seconds(call);
+    state.counters["over_dense"] = over_dense(call, bound);
     return;
   }
   const double written = bytes_in(call.outputs);

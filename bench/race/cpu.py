@@ -23,14 +23,6 @@ SAMPLE_SECONDS = 0.01
 HELD_TO_AVX2 = os.environ.get("ATEN_CPU_CAPABILITY") == "avx2"
 
 
-def _keep_freed_memory() -> None:
-    """Otherwise glibc returns large blocks, and every contestant is timed on page faults."""
-    trim_threshold, mmap_max = -1, -4
-    libc = ctypes.CDLL(None)
-    libc.mallopt(mmap_max, 0)
-    libc.mallopt(trim_threshold, -1)
-
-
 def _let_threads_sleep() -> None:
     """Wait until the last contestant's threads stop spinning."""
     for _ in range(200):
@@ -97,7 +89,6 @@ def set_up() -> dict[str, Any]:
     isa = vec_isa.pick_vec_isa()
     if isa is vec_isa.invalid_vec_isa:
         raise SystemExit("torch.compile found no vector instructions, so the race would be unfair")
-    _keep_freed_memory()
     _floor_seconds(1 << 26, 1 << 26)  # New threads take a while to find their cores.
     return {
         "simd": foothill.simd_target(),

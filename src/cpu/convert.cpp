@@ -85,14 +85,16 @@ void convert_rows(cpu::Grid<std::byte> to, cpu::Grid<const std::byte> from, cpu:
 /// Takes the side that is not dense through a buffer.
 HWY_NOINLINE void transfer_strided(const cpu::Matrix<std::byte>& to,
                                    const cpu::Matrix<const std::byte>& from, cpu::TileSize size) {
-  constexpr Index kSide = 32;
-  alignas(cpu::kLineBytes) std::array<std::byte, kSide * kSide * 4> buffer;
+  constexpr Index kElements = 1024;
+  alignas(cpu::kLineBytes) std::array<std::byte, kElements * 4> buffer;
+  const Index rows = HWY_MIN(size.rows, 32);
+  const Index columns = kElements / rows / 32 * 32;
   const bool gathers = from.column_stride != bytes_of(1, from.dtype);
-  const auto stage = cpu::dense_rows(buffer.data(), kSide * 4, gathers ? from.dtype : to.dtype);
-  for (Index row = 0; row < size.rows; row += kSide) {
-    for (Index column = 0; column < size.columns; column += kSide) {
-      const cpu::TileSize part{HWY_MIN(kSide, size.rows - row),
-                               HWY_MIN(kSide, size.columns - column)};
+  const auto stage = cpu::dense_rows(buffer.data(), columns * 4, gathers ? from.dtype : to.dtype);
+  for (Index row = 0; row < size.rows; row += rows) {
+    for (Index column = 0; column < size.columns; column += columns) {
+      const cpu::TileSize part{HWY_MIN(rows, size.rows - row),
+                               HWY_MIN(columns, size.columns - column)};
       cpu::transfer(stage, from.at(row, column), part);
       cpu::transfer(to.at(row, column), stage, part);
     }

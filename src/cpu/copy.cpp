@@ -1,9 +1,11 @@
 #include "cpu/copy.h"
 
+#include <array>
 #include <cstdlib>
 #include <utility>
 
 #include "core/loop_nest.h"
+#include "cpu/machine.h"
 #include "cpu/targets.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -32,7 +34,7 @@ cpu::Grid<Byte> transposed(cpu::Grid<Byte> grid) {
 }
 
 HWY_NOINLINE void copy_elements(Destination to, Source source, TileSize size, Index width) {
-  if (size.columns < 4 && size.rows > size.columns) {
+  if (size.columns < 8 && size.rows > size.columns) {
     to = transposed(to);
     source = transposed(source);
     std::swap(size.rows, size.columns);
@@ -75,6 +77,57 @@ HWY_INLINE hn::Vec<D> load_groups(D tag, const std::byte* first, Index stride) {
   }
 }
 
+/// A vector of every `Step`th element. It reads the gap after the last one too.
+template <Index Step, class D>
+HWY_INLINE hn::Vec<D> load_every(D tag, const std::byte* first) {
+  constexpr Index kWidth = sizeof(hn::TFromD<D>);
+  if constexpr (Step == 1) {
+    return load_vector(tag, first);
+  } else if constexpr (Step == -1) {
+    alignas(16) static constexpr auto kPicks = [] {
+      std::array<std::uint8_t, 16> picks{};
+      for (Index i = 0; i < 16; ++i) picks[i] = static_cast<std::uint8_t>(i ^ (16 - kWidth));
+      return picks;
+    }();
+    const hn::Repartition<std::uint8_t, D> bytes;
+    return hn::BitCast(tag, hn::TableLookupBytes(load_groups(bytes, first + kWidth - 16, -16),
+                                                 hn::LoadDup128(bytes, kPicks.data())));
+  } else {
+    constexpr Index kHalfway = Step / 2 * Index{sizeof(hn::Vec<D>)};
+    return hn::ConcatEven(tag, load_every<Step / 2>(tag, first + kHalfway),
+                          load_every<Step / 2>(tag, first));
+  }
+}
+
+/// Rows must be longer than 16 bytes. The last element goes alone, since no gap follows it.
+template <class Lane, Index Step, Index Lanes = kVectorBytes / sizeof(Lane)>
+void gather_rows(Destination to, Source source, TileSize size) {
+  if constexpr (Lanes * sizeof(Lane) > 16) {
+    if (size.columns <= Lanes) return gather_rows<Lane, Step, Lanes / 2>(to, source, size);
+  }
+  const Index last = size.columns - 1;
+  for (Index row = 0; row < size.rows; ++row) {
+    for (Index column = 0; column < last; column += Lanes) {
+      const Index c = HWY_MIN(column, last - Lanes);
+      store_vector(load_every<Step>(hn::CappedTag<Lane, Lanes>(), from(source, row, c).data),
+                   from(to, row, c).data);
+    }
+    std::memcpy(from(to, row, last).data, from(source, row, last).data, sizeof(Lane));
+  }
+}
+
+/// Null if shuffles cannot gather `count` elements that lie `stride` bytes apart.
+template <class Lane>
+auto gather_for(Index stride, Index count) -> void (*)(Destination, Source, TileSize) {
+  constexpr Index kWidth = sizeof(Lane);
+  switch (count * kWidth > 16 ? stride : 0) {
+    case -kWidth: return gather_rows<Lane, -1>;
+    case 2 * kWidth: return gather_rows<Lane, 2>;
+    case 4 * kWidth: return gather_rows<Lane, 4>;
+    default: return nullptr;
+  }
+}
+
 /// Transposes squares whose sides are 16 bytes, as many side by side as fill a vector. Each round
 /// of interleaving moves one bit of an element's row number into its column number.
 template <class D>
@@ -112,16 +165,39 @@ void transpose(Destination to, Source source, TileSize size) {
   }
 }
 
+/// The source's columns are gathered into a buffer, and then transposed.
+template <class Lane>
+void gather_and_transpose(Destination to, Source source, TileSize size) {
+  constexpr Index kWidth = sizeof(Lane);
+  constexpr Index kRows = 512 / kWidth;
+  constexpr Index kColumns = 16;
+  alignas(cpu::kLineBytes) std::array<std::byte, kRows * kColumns * kWidth> buffer;
+  const TileSize part{HWY_MIN(size.rows, kRows), HWY_MIN(size.columns, kColumns)};
+  const Index pitch = round_up(part.rows * kWidth, cpu::kLineBytes);
+  const auto gather = gather_for<Lane>(source.row_stride, part.rows);
+  for (Index column = 0; column < size.columns; column += kColumns) {
+    for (Index row = 0; row < size.rows; row += kRows) {
+      const Index r = HWY_MIN(row, size.rows - part.rows);
+      const Index c = HWY_MIN(column, size.columns - part.columns);
+      gather({buffer.data(), pitch, kWidth}, transposed(from(source, r, c)),
+             {part.columns, part.rows});
+      transpose<Lane>(from(to, r, c), {buffer.data(), kWidth, pitch}, part);
+    }
+  }
+}
+
 template <class Lane>
 void copy_lanes(Destination to, Source source, TileSize size) {
   constexpr Index kWidth = sizeof(Lane);
-  if (to.column_stride == kWidth) {
-    if (source.column_stride == 0 && size.columns * kWidth >= kVectorBytes) {
+  if (to.column_stride == kWidth && size.columns * kWidth >= 16) {
+    if (source.column_stride == 0 && size.columns * kWidth >= kVectorBytes)
       return fill_rows<Lane>(to, source, size);
-    }
-    if (source.row_stride == kWidth && HWY_MIN(size.rows, size.columns) * kWidth >= 16) {
+    if (source.row_stride == kWidth && size.rows * kWidth >= 16)
       return transpose<Lane>(to, source, size);
-    }
+    if (const auto gather = gather_for<Lane>(source.column_stride, size.columns))
+      return gather(to, source, size);
+    if (gather_for<Lane>(source.row_stride, size.rows) != nullptr)
+      return gather_and_transpose<Lane>(to, source, size);
   }
   copy_elements(to, source, size, kWidth);
 }

@@ -18,9 +18,12 @@ struct Grid {
 struct TileSize {
   Index rows = 1;
   Index columns = 1;
+
+  bool operator==(const TileSize&) const = default;
 };
 
-/// Copies elements of `width` bytes between any two grids, and touches no other byte.
+/// Copies elements of `width` bytes between any two grids. It writes no other byte, but may read
+/// the gaps between the source's elements.
 void copy_tile(Grid<std::byte> destination, Grid<const std::byte> source, TileSize size,
                Index width);
 

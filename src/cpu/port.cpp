@@ -30,6 +30,16 @@ struct ByteTile {
   }
 
   Index row_bytes() const { return size.columns * width; }
+
+  /// For a transposed tile, whose columns are more streams than the hardware's prefetcher follows.
+  [[gnu::always_inline]] void prefetch_below(const std::byte* first) const {
+    const Index height = size.rows * row_stride;
+    if (height < kLineBytes / 2) return;
+    for (Index column = 0; column < size.columns; ++column) {
+      for (Index down = 2 * height - 1; down >= height; down -= kLineBytes)
+        prefetch_far(first, column * column_stride + down);
+    }
+  }
 };
 
 }  // namespace
@@ -85,6 +95,10 @@ Lookahead InputPort::lookahead(const std::byte* source, TileSize size, Index row
 }
 
 Rows<const std::byte> InputPort::stage(const std::byte* source, TileSize size) {
+  const Rows<const std::byte> staged{buffer_.data(), bytes_of(size.columns, layout_.kernel_dtype)};
+  if (source == held_ && size == held_size_) return staged;
+  held_ = source;
+  held_size_ = size;
   if (layout_.dtype == layout_.kernel_dtype) {
     gather(buffer_.data(), source, size);
   } else {
@@ -95,11 +109,12 @@ Rows<const std::byte> InputPort::stage(const std::byte* source, TileSize size) {
     convert(buffer_.data(), layout_.kernel_dtype, dense ? source : gathered.data(), layout_.dtype,
             size.rows * size.columns);
   }
-  return {buffer_.data(), bytes_of(size.columns, layout_.kernel_dtype)};
+  return staged;
 }
 
 void InputPort::gather(std::byte* destination, const std::byte* source, TileSize size) const {
   const ByteTile tile(layout_, size);
+  if (layout_.transposed()) tile.prefetch_below(source);
   if (!weave_ || !weave_->shuffles()) {
     return copy_tile({destination, tile.row_bytes(), tile.width},
                      {source, tile.row_stride, tile.column_stride}, tile.size, tile.width);
@@ -155,6 +170,7 @@ void OutputPort::scatter(std::byte* destination, const std::byte* source, TileSi
       return;
     }
   }
+  if (layout_.transposed()) tile.prefetch_below(destination);
   copy_tile({destination, tile.row_stride, tile.column_stride}, {source, row_bytes, tile.width},
             tile.size, tile.width);
   if (real_dtype(layout_.dtype) != layout_.dtype) {

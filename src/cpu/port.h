@@ -86,6 +86,8 @@ class InputPort {
 
   TileLayout layout_;
   bool staged_ = false;
+  const std::byte* held_ = nullptr;  // The tile that is in the buffer.
+  TileSize held_size_;
   std::optional<Weave> weave_;
   Stage buffer_;
 };

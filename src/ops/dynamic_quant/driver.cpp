@@ -115,16 +115,26 @@ void publish(const DynamicQuantPlan& plan, const Launch& launch, const Region& r
   }
 }
 
+/// Short rows of one set would spend most of their time on tails, so they are laid end to end.
+bool joins_rows(const DynamicQuantPlan& plan) {
+  return plan.mode == QuantMode::per_tensor && plan.smooth.dtype == DType::none &&
+         plan.plane.rows > 1 && plan.plane.columns <= cpu::kMaxBlockLength;
+}
+
 /// One thread's two passes over regions.
 class Passes {
  public:
   Passes(const DynamicQuantPlan& plan, const Launch& launch, TileSize region)
-      : plan_(plan), launch_(launch), by_column_(plan.mode == QuantMode::per_channel) {
+      : plan_(plan),
+        launch_(launch),
+        by_column_(plan.mode == QuantMode::per_channel),
+        joins_rows_(joins_rows(plan)) {
     const bool streaming = plan.schedule.streaming;
-    const bool x_staged = !plan.x.fits_kernel();
+    const bool x_staged = !plan.x.fits_kernel() || joins_rows_;
     const bool smooth_staged = plan.smooth.dtype != DType::none && !plan.smooth.fits_kernel();
     const bool values_staged =
         !plan.values.fits_kernel() ||
+        (joins_rows_ && (streaming || plan.values.row_stride != plan.plane.columns)) ||
         (streaming && !rows_start_lines(launch.output(0), plan.values, plan.outer, kValues));
     cpu::TileLimit limit(region.rows * region.columns);
     if (x_staged) limit.add(plan.x, false);
@@ -140,28 +150,34 @@ class Passes {
 
   template <class AnySets>
   void measure(const Region& region, AnySets& sets, Lookahead ahead) {
-    for_each_tile(region, ahead, [&](const QuantTile& tile, Index set, Index, Index) {
+    for_each_tile(region, ahead, [&](const QuantTile& tile, Index set, Place) {
       plan_.kernels.measure(tile, sets.ranges(set));
     });
   }
 
   template <class AnySets>
   void encode(const Region& region, AnySets& sets, Lookahead ahead) {
-    for_each_tile(region, ahead, [&](const QuantTile& tile, Index set, Index row, Index column) {
+    for_each_tile(region, ahead, [&](const QuantTile& tile, Index set, Place part) {
       std::byte* const destination =
-          launch_.output(0) + offset(plan_.values, region.origin[kValues], row, column);
+          launch_.output(0) + offset(plan_.values, region.origin[kValues], part.row, part.column);
       plan_.kernels.encode(tile, sets.scales(set), plan_.range,
-                           values_.start(destination, tile.size));
-      values_.finish(destination, tile.size);
+                           values_.start(destination, part.size));
+      values_.finish(destination, part.size);
     });
   }
 
  private:
+  struct Place {
+    Index row;
+    Index column;
+    TileSize size;
+  };
+
   static Index offset(const cpu::TileLayout& layout, Index origin, Index row, Index column) {
     return bytes_of(origin + row * layout.row_stride + column * layout.column_stride, layout.dtype);
   }
 
-  /// Calls `visit(tile, its first set within the region, row, column)`. No tile spans two groups.
+  /// Calls `visit(tile, its first set within the region, its place)`. No tile spans two groups.
   template <class Visit>
   void for_each_tile(const Region& region, Lookahead ahead, const Visit& visit) {
     const Index end_row = region.row + region.size.rows;
@@ -169,26 +185,26 @@ class Passes {
     QuantTile tile{.x{},
                    .size{},
                    .ahead = plan_.schedule.prefetch && plan_.x.fits_kernel() ? ahead : Lookahead{}};
-    for (Index row = region.row; row < end_row; row += tile.size.rows) {
-      tile.size.rows = std::min(tile_.rows, end_row - row);
+    TileSize size;
+    for (Index row = region.row; row < end_row; row += size.rows) {
+      size.rows = std::min(tile_.rows, end_row - row);
       Index group = 0;
       if (plan_.groups.count > 0) {
         const Index flat_row = region.plane * plan_.plane.rows + row;
         group = plan_.groups.group_of(launch_.input(2), flat_row);
-        tile.size.rows =
-            std::min(tile.size.rows, plan_.groups.at(launch_.input(2), group) - flat_row);
+        size.rows = std::min(size.rows, plan_.groups.at(launch_.input(2), group) - flat_row);
       }
-      for (Index column = region.column; column < end_column; column += tile.size.columns) {
-        tile.size.columns = std::min(tile_.columns, end_column - column);
-        tile.x =
-            x_.read(launch_.input(0) + offset(plan_.x, region.origin[kX], row, column), tile.size);
+      for (Index column = region.column; column < end_column; column += size.columns) {
+        size.columns = std::min(tile_.columns, end_column - column);
+        tile.x = x_.read(launch_.input(0) + offset(plan_.x, region.origin[kX], row, column), size);
         if (plan_.smooth.dtype != DType::none) {
           const std::byte* const first =
               launch_.input(1) + offset(plan_.smooth, 0, group, by_column_ ? row : column);
-          tile.smooth =
-              smooth_.read(first, {1, by_column_ ? tile.size.rows : tile.size.columns}).data;
+          tile.smooth = smooth_.read(first, {1, by_column_ ? size.rows : size.columns}).data;
         }
-        visit(tile, by_column_ ? column - region.column : row - region.row, row, column);
+        tile.size = joins_rows_ ? TileSize{1, size.rows * size.columns} : size;
+        const Index set = by_column_ ? column - region.column : row - region.row;
+        visit(tile, joins_rows_ ? 0 : set, Place{row, column, size});
       }
     }
   }
@@ -196,6 +212,7 @@ class Passes {
   const DynamicQuantPlan& plan_;
   const Launch& launch_;
   bool by_column_;
+  bool joins_rows_;
   TileSize tile_;
   cpu::InputPort x_;
   cpu::InputPort smooth_;
@@ -294,7 +311,9 @@ void run_per_channel(const DynamicQuantPlan& plan, const Launch& launch) {
 }
 
 void run_per_tensor(const DynamicQuantPlan& plan, const Launch& launch) {
-  const TileSize size{batch_rows(plan), std::min(plan.plane.columns, kBatchBytes)};
+  const Index columns = std::min(plan.plane.columns, kBatchBytes);
+  const TileSize size{joins_rows(plan) ? kBatchBytes / columns : batch_rows(plan), columns};
+  const Index sets = joins_rows(plan) ? 1 : size.rows;
   const Regions regions{plan, {plan.plane, size}};
   const Lookahead near{plan.x.lookahead(plan.plane.columns)};
   RowSets whole;
@@ -304,7 +323,7 @@ void run_per_tensor(const DynamicQuantPlan& plan, const Launch& launch) {
   cpu::parallel_for(regions.count(), tasks, [&](Index begin, Index end) {
     Passes passes(plan, launch, size);
     RowSets own;
-    own.reset(size.rows);
+    own.reset(sets);
     regions.walk(begin, end, [&](const Region& region) { passes.measure(region, own, near); });
     const std::scoped_lock lock(merging);
     for (Index set = 0; set < own.count(); ++set) whole.merge(0, own, set);
@@ -313,7 +332,7 @@ void run_per_tensor(const DynamicQuantPlan& plan, const Launch& launch) {
   publish(plan, launch, {}, whole);
 
   RowSets alike;
-  alike.reset(size.rows);
+  alike.reset(sets);
   for (Index set = 0; set < alike.count(); ++set) alike.merge(set, whole, 0);
   alike.choose_scales(plan);
   cpu::parallel_for(regions.count(), tasks, [&](Index begin, Index end) {
@@ -335,10 +354,28 @@ void run_empty(const DynamicQuantPlan& plan, const Launch& launch) {
             [&](const Region& region) { publish(plan, launch, region, zero); });
 }
 
+/// Reads a transposed x as it lies, so that only the codes are transposed, and only once.
+QuantProblem along_memory(QuantProblem problem) {
+  const bool smooths = problem.smooth.dtype != DType::none;
+  if (!problem.x.transposed() || problem.plane.rows < cpu::kMaxBlockLength ||
+      problem.values.dtype == DType::i4 || problem.groups.count > 0 ||
+      (smooths && problem.mode == QuantMode::per_tensor))
+    return problem;
+  std::swap(problem.plane.rows, problem.plane.columns);
+  std::swap(problem.x.row_stride, problem.x.column_stride);
+  std::swap(problem.values.row_stride, problem.values.column_stride);
+  if (problem.mode == QuantMode::per_tensor) return problem;
+  const bool by_column = problem.mode == QuantMode::per_token;
+  problem.mode = by_column ? QuantMode::per_channel : QuantMode::per_token;
+  if (smooths) problem.smooth.kernel_dtype = by_column ? DType::f32 : problem.x.dtype;
+  return problem;
+}
+
 }  // namespace
 
-DynamicQuantPlan plan_quant(OnCpu /*on*/, const QuantProblem& problem) {
+DynamicQuantPlan plan_quant(OnCpu /*on*/, const QuantProblem& given) {
   constexpr Index kOperationsPerElement = 8;
+  const QuantProblem problem = along_memory(given);
   const DType x = problem.x.dtype;
   const DType codes = problem.values.dtype;
   const Index elements = problem.outer.iterations() * problem.plane.rows * problem.plane.columns;

@@ -66,5 +66,4 @@ struct QuantVariant {
 
 QuantKernels dynamic_quant_cpu(const QuantVariant& variant);
 
-/// A map from the values, the scale and the optional offset.
 }  // namespace foothill

@@ -32,7 +32,7 @@ struct DynamicQuantPlan : QuantProblem {
   cpu::Schedule schedule;
 };
 
-DynamicQuantPlan plan_quant(OnCpu /*on*/, const QuantProblem& problem);
+DynamicQuantPlan plan_quant(OnCpu /*on*/, const QuantProblem& given);
 cuda::Job plan_quant(OnCuda /*on*/, const QuantProblem& problem);
 
 void run_cpu(const DynamicQuantPlan& plan, const Launch& launch);

@@ -1,5 +1,6 @@
 #include "ops/mhc/lane_kernels.h"
 
+#include <bit>
 #include <utility>
 
 #include "cpu/targets.h"
@@ -36,6 +37,14 @@ void apply_sigmoid(float* values, Index count) {
   apply(values, count, [](const Floats& x) FOOTHILL_LAMBDA { return sigmoid(x); });
 }
 
+/// Kahan's summation, since a sum may have 8! terms.
+HWY_INLINE void add_compensated(V& sum, V& excess, V addend) {
+  const V term = hn::Sub(addend, excess);
+  const V before = sum;
+  sum = hn::Add(sum, term);
+  excess = hn::Sub(hn::Sub(sum, before), term);
+}
+
 void softmax(float* values, Index groups, Index size, float* sums) {
   for (Index first = 0; first < groups * size; first += size) {
     V most = get(values, first);
@@ -51,14 +60,8 @@ void softmax(float* values, Index groups, Index size, float* sums) {
   for (Index group = 0; group < groups; ++group) {
     float* const own = values + group * size * kLanes;
     V sum = get(own, 0);
-    // Kahan's summation, since a group may have 8! values.
     V excess = hn::Zero(Tag<float>());
-    for (Index i = 1; i < size; ++i) {
-      const V term = hn::Sub(get(own, i), excess);
-      const V before = sum;
-      sum = hn::Add(sum, term);
-      excess = hn::Sub(hn::Sub(sum, before), term);
-    }
+    for (Index i = 1; i < size; ++i) add_compensated(sum, excess, get(own, i));
     if (sums != nullptr) put(sum, sums, group);
     const V scale = hn::Div(splat<float>(1), sum);
     for (Index i = 0; i < size; ++i) put(hn::Mul(get(own, i), scale), own, i);
@@ -158,13 +161,62 @@ void sinkhorn_backward(float* gradient, Index iters, const float* steps) {
   }
 }
 
+/// Walks the tree of permutations in lexicographic order. A node gives a row one of the columns
+/// that are still `free`.
+template <int N>
+struct Permutations {
+  /// Adds each subtree's shares to its node's cell, and returns their total.
+  template <int Row>
+  static V gather(V* cells, V* excess, const float*& shares, unsigned free) {
+    V total = hn::Zero(Tag<float>());
+    if constexpr (Row == N) {
+      total = get(std::exchange(shares, shares + kLanes), 0);
+    } else {
+      for (unsigned left = free; left != 0; left &= left - 1) {
+        const int column = std::countr_zero(left);
+        const V below = gather<Row + 1>(cells, excess, shares, free ^ 1U << column);
+        add_compensated(cells[Row * N + column], excess[Row * N + column], below);
+        total = hn::Add(total, below);
+      }
+    }
+    return total;
+  }
+
+  /// Gives each leaf the sum of the cells on its path.
+  template <int Row>
+  static void spread(float*& leaves, const float* cells, V above, unsigned free) {
+    if constexpr (Row == N) {
+      put(above, std::exchange(leaves, leaves + kLanes), 0);
+    } else {
+      for (unsigned left = free; left != 0; left &= left - 1) {
+        const int column = std::countr_zero(left);
+        spread<Row + 1>(leaves, cells, hn::Add(above, get(cells, Row * N + column)),
+                        free ^ 1U << column);
+      }
+    }
+  }
+
+  static void forward(float* out, const float* shares) {
+    Square<N> sums;  // NOLINT(*-member-init)
+    V excess[N * N];
+    for (int i = 0; i < N * N; ++i) sums.at[i] = excess[i] = hn::Zero(Tag<float>());
+    gather<0>(sums.at, excess, shares, (1U << N) - 1);
+    sums.store(out);
+  }
+
+  static void backward(float* grad_shares, const float* grad_out) {
+    spread<0>(grad_shares, grad_out, hn::Zero(Tag<float>()), (1U << N) - 1);
+  }
+};
+
 template <int... I>
 constexpr mhc::LaneKernels make_kernels(std::integer_sequence<int, I...> /*sizes*/) {
   return {kLanes,
           apply_sigmoid,
           softmax,
           softmax_backward,
-          {{{sinkhorn<I + 1>, sinkhorn_backward<I + 1>}...}}};
+          {{{sinkhorn<I + 1>, sinkhorn_backward<I + 1>}...}},
+          {{{Permutations<I + 1>::forward, Permutations<I + 1>::backward}...}}};
 }
 
 }  // namespace

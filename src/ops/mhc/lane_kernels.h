@@ -26,6 +26,13 @@ struct LaneKernels {
     void (*backward)(float* gradient, Index iters, const float* steps);
   };
   std::array<Sinkhorn, kMhcMaxStreams> sinkhorn;
+
+  /// By n less one. They mix the n! permutation matrices.
+  struct Permutations {
+    void (*forward)(float* out, const float* shares);
+    void (*backward)(float* grad_shares, const float* grad_out);
+  };
+  std::array<Permutations, kMhcMaxStreams> permutations;
 };
 
 const LaneKernels& lane_kernels();

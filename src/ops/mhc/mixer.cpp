@@ -23,32 +23,35 @@ void for_each_tensor(const MixOperands& operands, const Visit& visit) {
   for (const Sink& tensor : operands.outputs) visit(tensor);
 }
 
-/// Takes one token through buffers of f32.
+/// Takes one token, with the rows that are not dense going through buffers.
 [[gnu::noinline]] void run_staged(MixKernel kernel, Mix mix, const MixOperands& operands,
                                   Index token, cpu::Range columns) {
-  constexpr Index kColumns = 512;
-  using Buffers = std::array<std::array<std::byte, kColumns * sizeof(float)>, kMaxMixed>;
+  constexpr Index kBufferBytes = 2048;
+  using Buffers = std::array<std::array<std::byte, kBufferBytes>, kMaxMixed>;
   alignas(cpu::kLineBytes) Buffers inputs;
   alignas(cpu::kLineBytes) Buffers partners;
   alignas(cpu::kLineBytes) Buffers outputs;
-  for (int i = 0; i < kMaxMixed; ++i) {
-    mix.inputs[i] = {inputs[i].data()};
-    mix.partners[i] = {partners[i].data()};
-    mix.outputs[i] = {outputs[i].data()};
-  }
+  const DType dtype = operands.inputs[0].dtype;
+  const Index width = bytes_of(1, dtype);
   const std::byte* const base = mix.base.data;
-  for_each_part(columns, kColumns, [&](cpu::Range part) {
-    const auto stage = [&](std::span<const Source> tensors, Buffers& buffers) {
+  for_each_part(columns, kBufferBytes / width, [&](cpu::Range part) {
+    const auto stage = [&](std::span<const Source> tensors, Buffers& buffers, auto& rows) {
       for_each_row(tensors, token, part.begin, [&](int i, const auto& row) {
-        cpu::transfer(cpu::dense_rows(buffers[i].data(), 0), row, {1, part.size()});
+        rows[i] = {row.column_stride == width ? row.data : buffers[i].data()};
+        if (row.column_stride != width)
+          cpu::copy_tile({buffers[i].data(), 0, width}, row, {1, part.size()}, width);
       });
     };
-    stage(operands.inputs, inputs);
-    stage(operands.partners, partners);
+    stage(operands.inputs, inputs, mix.inputs);
+    stage(operands.partners, partners, mix.partners);
+    for_each_row(operands.outputs, token, part.begin, [&](int j, const auto& row) {
+      mix.outputs[j] = {row.column_stride == width ? row.data : outputs[j].data()};
+    });
     if (base != nullptr) mix.base.data = base + bytes_of(part.begin - columns.begin, DType::f32);
     kernel(mix, {1, part.size()});
     for_each_row(operands.outputs, token, part.begin, [&](int j, const auto& row) {
-      cpu::transfer(row, cpu::dense_rows(outputs[j].data(), 0), {1, part.size()});
+      if (row.column_stride != width)
+        cpu::copy_tile(row, {outputs[j].data(), 0, width}, {1, part.size()}, width);
     });
   });
 }
@@ -71,7 +74,7 @@ void Mixer::run(const MixOperands& operands, MixArrays arrays, cpu::Range tokens
     mix.dots = arrays.dots + done * mix.partner_count * inputs_;
     mix.base = {arrays.base[done], arrays.base.pitch};
     if (!dense) {
-      run_staged(staged_, mix, operands, token, columns);
+      run_staged(kernel_, mix, operands, token, columns);
       end = token + 1;
       continue;
     }
@@ -90,7 +93,7 @@ void Mixer::run(const MixOperands& operands, MixArrays arrays, cpu::Range tokens
       mix.streaming = mix.streaming && cpu::offset_in_line(row.data) == 0 &&
                       row.row_stride % cpu::kLineBytes == 0;
     });
-    dense_(mix, {end - token, columns.size()});
+    kernel_(mix, {end - token, columns.size()});
   }
 }
 

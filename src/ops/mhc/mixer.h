@@ -34,8 +34,7 @@ class Mixer {
 
   Mixer() = default;
   Mixer(DType dtype, Index inputs, Prefetch prefetch, bool streaming, bool has_base = false)
-      : dense_(mix_kernel(dtype, inputs, has_base)),
-        staged_(mix_kernel(DType::f32, inputs, has_base)),
+      : kernel_(mix_kernel(dtype, inputs, has_base)),
         inputs_(inputs),
         prefetch_(prefetch),
         streaming_(streaming) {}
@@ -45,8 +44,7 @@ class Mixer {
            cpu::Range columns) const;
 
  private:
-  MixKernel dense_ = nullptr;
-  MixKernel staged_ = nullptr;
+  MixKernel kernel_ = nullptr;
   Index inputs_ = 0;
   Prefetch prefetch_ = Prefetch::nothing;
   bool streaming_ = false;

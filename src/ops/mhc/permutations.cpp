@@ -1,8 +1,5 @@
 // The factorial form's stand-in for Sinkhorn.
 
-#include <algorithm>
-#include <numeric>
-
 #include "ops/mhc/jobs.h"
 #include "ops/mhc/lane_plan.h"
 #include "ops/mhc/shapes.h"
@@ -34,17 +31,6 @@ struct PermutationsPlan : LanePlan {
   PerToken grad_out;
   PerToken logits;
   PerToken out;
-
-  /// Calls `visit(permutation, cell)` for each 1 in each matrix.
-  template <class Visit>
-  void for_each_one(const Visit& visit) const {
-    std::array<Index, kMhcMaxStreams> columns{};
-    std::iota(columns.begin(), columns.end(), 0);
-    for (Index p = 0; p < logits.columns; ++p) {
-      for (Index i = 0; i < n; ++i) visit(p, i * n + columns[i]);
-      std::next_permutation(columns.begin(), columns.begin() + n);
-    }
-  }
 };
 
 void run_cpu(const PermutationsPlan& plan, const Launch& launch) {
@@ -55,26 +41,18 @@ void run_cpu(const PermutationsPlan& plan, const Launch& launch) {
   const Sink out = binder.output(plan.out);
   const Index lanes = plan.kernels->lanes;
   const Index count = logits.columns;
-  const auto add = [lanes](auto* to, Index i, const float* from, Index j) {
-    std::transform(to + i * lanes, to + (i + 1) * lanes, from + j * lanes, to + i * lanes,
-                   std::plus());
-  };
+  const LaneKernels::Permutations& mix = plan.kernels->permutations[plan.n - 1];
   plan.for_each_vector(launch, [&](cpu::Range tokens, float* matrix) {
     float* const shares = matrix + plan.n * plan.n * lanes;
     read_lanes(logits, tokens, shares, count, lanes);
     plan.kernels->softmax(shares, 1, count, nullptr);
     if (!backward) {
-      // In f32, thousands of like terms would all round one way.
-      std::array<double, kMhcMaxStreams * kMhcMaxStreams * cpu::kMaxVectorBytes / 4> sums;
-      std::fill_n(sums.begin(), plan.n * plan.n * lanes, 0.0);
-      plan.for_each_one([&](Index p, Index cell) { add(sums.data(), cell, shares, p); });
-      std::copy_n(sums.begin(), plan.n * plan.n * lanes, matrix);
+      mix.forward(matrix, shares);
       return write_lanes(out, tokens, matrix, lanes);
     }
     read_lanes(grad_out, tokens, matrix, plan.n * plan.n, lanes);
     float* const gradient = shares + count * lanes;
-    std::fill_n(gradient, count * lanes, 0.0F);
-    plan.for_each_one([&](Index p, Index cell) { add(gradient, p, matrix, cell); });
+    mix.backward(gradient, matrix);
     plan.kernels->softmax_backward(gradient, shares, 1, count);
     write_lanes(out, tokens, gradient, lanes);
   });

@@ -46,6 +46,14 @@ PerToken PerToken::of_steps(const Layout& layout, int token_axes) {
 
 namespace {
 
+constexpr Index kFloat = sizeof(float);
+
+/// Whether the tokens are evenly spaced rows, and enough of them to be transposed in vectors.
+bool is_one_tile(const PerToken& tensor, cpu::Range tokens) {
+  return tokens.size() >= 4 && tensor.columns > 0 && tokens.end <= tensor.run_end(tokens.begin) &&
+         (tensor.rows == 1 || tensor.row_stride == tensor.columns * tensor.column_stride);
+}
+
 template <template <class> class Bundle>
 Bundle<PerToken> with_steps(const Bundle<Layout>& tensors, int token_axes) {
   return transform(tensors, [&](const Layout& layout) {
@@ -77,10 +85,20 @@ MhcPreBackwardInputs<PerToken> per_token(const MhcPreBackwardInputs<Layout>& ten
 
 void read_lanes(const Source& tensor, cpu::Range tokens, float* values, Index count, Index lanes) {
   if (tokens.size() < lanes || !tensor.present()) std::fill_n(values, count * lanes, 0.0F);
+  if (is_one_tile(tensor, tokens)) {
+    return cpu::copy_tile({reinterpret_cast<std::byte*>(values), kFloat, lanes * kFloat},
+                          tensor.across(tokens.begin, 0),
+                          {tokens.size(), tensor.rows * tensor.columns}, kFloat);
+  }
   for (Index i = 0; i < tokens.size(); ++i) tensor.read(tokens.begin + i, values + i, lanes);
 }
 
 void write_lanes(const Sink& tensor, cpu::Range tokens, const float* values, Index lanes) {
+  if (is_one_tile(tensor, tokens)) {
+    return cpu::copy_tile(tensor.across(tokens.begin, 0),
+                          {reinterpret_cast<const std::byte*>(values), kFloat, lanes * kFloat},
+                          {tokens.size(), tensor.rows * tensor.columns}, kFloat);
+  }
   for (Index i = 0; i < tokens.size(); ++i) tensor.write(tokens.begin + i, values + i, lanes);
 }
 

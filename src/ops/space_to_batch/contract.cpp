@@ -152,8 +152,6 @@ void arrange_axes(SpaceBatchProblem& plan, std::span<BlockAxis> axes) {
     }
     plan.axes[plan.rank++] = axis;
   }
-  // A longer run stays an axis, so that it can be cut into tiles.
-  constexpr Index kMaxUnit = 1024;
   if (plan.rank > 0 && wraps(plan.columns(), plan.unit, plan.unit) &&
       plan.unit * plan.columns().space_length <= kMaxUnit) {
     plan.unit *= plan.axes[--plan.rank].space_length;

@@ -1,8 +1,10 @@
 // Both directions build the output a tile at a time, each row woven from the input. Tiles go in
 // the order of the space side, so that each of its cache lines is visited while it is cached.
+// Where the input does not run along those rows, a tile is copied as a grid instead.
 
 #include <algorithm>
 #include <array>
+#include <cstdlib>
 
 #include "cpu/parallel.h"
 #include "cpu/port.h"
@@ -14,6 +16,8 @@ namespace {
 using cpu::TileSize;
 
 constexpr Index kMaxTileRows = 64;
+constexpr Index kGridBytes = 32768;
+constexpr Index kMinGridColumns = 64;
 
 /// Counts through positions, with the last digit fastest.
 class Odometer {
@@ -52,6 +56,7 @@ struct Tiles {
   cpu::WeavePattern pattern;
   Index row_stride;
   Index column_stride;
+  bool as_grids;
   Odometer odometer;
 
   explicit Tiles(const SpaceBatchPlan& plan) {
@@ -72,7 +77,14 @@ struct Tiles {
     const bool unstaged =
         !plan.schedule.streaming && column_stride == plan.unit && plan.unit >= cpu::kMaxBlockBytes;
     const Index units = (unstaged ? 16 : 1) * cpu::kStreamedTileBytes / plan.unit;
-    if (plane.columns <= units) {
+    const Index down = std::abs(plan.read_stride(plan.rows()));
+    const Index along = plan.read_stride(columns);
+    as_grids = columns.plain() ? along != plan.unit : down > 0 && down < along && plan.unit <= 8;
+    if (as_grids) {
+      const Index room = kGridBytes / plan.unit;
+      tile.columns = std::min(plane.columns, std::max(room / plane.rows, kMinGridColumns));
+      tile.rows = std::clamp<Index>(room / tile.columns, 1, plane.rows);
+    } else if (plane.columns <= units) {
       tile = {std::min({plane.rows, units / plane.columns, kMaxTileRows}), plane.columns};
     } else {
       // Whole turns where they fit, so that every tile starts at the same way.
@@ -114,6 +126,35 @@ class Worker {
   }
 
  private:
+  struct Span {
+    Index first;
+    Index last;
+  };
+
+  /// Which of `count` positions, a block apart from `start`, lie within the space side.
+  static Span unpadded(const BlockAxis& axis, Index start, Index count) {
+    const Index first = start >= 0 ? 0 : std::min(ceil_div(-start, axis.block), count);
+    return {first, std::clamp(ceil_div(axis.space_length - start, axis.block), first, count)};
+  }
+
+  cpu::Grid<std::byte> grid_at(std::byte* tile, Index row, Index column) const {
+    return {tile + row * tiles_.row_stride + column * tiles_.column_stride, tiles_.row_stride,
+            tiles_.column_stride};
+  }
+
+  void zero_around(std::byte* tile, TileSize size, Span rows, Span columns) const {
+    const auto zero = [&](Span down, Span across) {
+      static constexpr std::array<std::byte, kMaxUnit> kZeros{};
+      if (down.first < down.last && across.first < across.last)
+        cpu::copy_tile(grid_at(tile, down.first, across.first), {kZeros.data(), 0, 0},
+                       {down.last - down.first, across.last - across.first}, plan_.unit);
+    };
+    zero({0, rows.first}, {0, size.columns});
+    zero({rows.last, size.rows}, {0, size.columns});
+    zero(rows, {0, columns.first});
+    zero(rows, {columns.last, size.columns});
+  }
+
   void tile_to_batch(Index row, Index column, TileSize size) {
     Index to = row * tiles_.row_stride + column * tiles_.column_stride;
     Index from = 0;
@@ -133,14 +174,26 @@ class Worker {
 
     const BlockAxis& columns = plan_.columns();
     const Index start = column * columns.block + at_[2 * plan_.rank - 1] - columns.before;
-    const Index first = start >= 0 ? 0 : std::min(ceil_div(-start, columns.block), size.columns);
-    const Index last =
-        std::clamp(ceil_div(columns.space_length - start, columns.block), first, size.columns);
+    const auto [first, last] = unpadded(columns, start, size.columns);
     inside = inside && first < last;
     if (inside) from += (start + first * columns.block) * columns.space_stride;
 
     const BlockAxis& rows = plan_.rows();
     Index position = row * rows.block + at_[2 * plan_.rank - 3] - rows.before;
+    if (tiles_.as_grids) {
+      const Span real = inside ? unpadded(rows, position, size.rows) : Span{};
+      zero_around(output_ + to, size, real, {first, last});
+      if (real.first == real.last) return;
+      // A step that is never taken may be too long to work out.
+      const auto step = [](const BlockAxis& axis) {
+        return axis.space_length > axis.block ? axis.block * axis.space_stride : 0;
+      };
+      return cpu::copy_tile(
+          grid_at(output_ + to, real.first, first),
+          {input_ + from + (position + real.first * rows.block) * rows.space_stride, step(rows),
+           step(columns)},
+          {real.last - real.first, last - first}, plan_.unit);
+    }
     for (Index r = 0; r < size.rows; ++r, position += rows.block) {
       const bool real = inside && position >= 0 && position < rows.space_length;
       sources_[r] = real ? input_ + from + position * rows.space_stride : nullptr;
@@ -159,14 +212,35 @@ class Worker {
     return padded / axis.block * axis.batch_stride + padded % axis.block * axis.offset_stride;
   }
 
+  /// Each pair of block offsets is a grid of its own.
+  void grids_to_space(std::byte* tile, const std::byte* plane, Index row, Index column,
+                      TileSize size) const {
+    const BlockAxis& rows = plan_.rows();
+    const BlockAxis& columns = plan_.columns();
+    const TileSize ways{std::min(rows.block, size.rows), std::min(columns.block, size.columns)};
+    for (Index r = 0; r < ways.rows; ++r) {
+      for (Index c = 0; c < ways.columns; ++c) {
+        cpu::copy_tile(
+            {grid_at(tile, r, c).data, ways.rows * tiles_.row_stride,
+             ways.columns * tiles_.column_stride},
+            {plane + batch_offset(rows, row + r) + batch_offset(columns, column + c),
+             rows.batch_stride, columns.batch_stride},
+            {ceil_div(size.rows - r, ways.rows), ceil_div(size.columns - c, ways.columns)},
+            plan_.unit);
+      }
+    }
+  }
+
   void tile_to_space(Index row, Index column, TileSize size) {
     Index to = row * tiles_.row_stride + column * tiles_.column_stride;
     const BlockAxis& columns = plan_.columns();
-    Index from = (column + columns.before) / columns.block * columns.batch_stride;
+    Index from = 0;
     for (int i = 0; i < plan_.rank - 2; ++i) {
       to += at_[2 * i] * plan_.axes[i].space_stride;
       from += batch_offset(plan_.axes[i], at_[2 * i]);
     }
+    if (tiles_.as_grids) return grids_to_space(output_ + to, input_ + from, row, column, size);
+    from += (column + columns.before) / columns.block * columns.batch_stride;
     const BlockAxis& rows = plan_.rows();
     Index offset = (row + rows.before) % rows.block;
     Index along = (row + rows.before) / rows.block;
@@ -186,11 +260,6 @@ class Worker {
       emit(cpu::Weave(pattern, 0), output_ + to, size, {0, size.columns}, 0, 0);
     }
   }
-
-  struct Span {
-    Index first;
-    Index last;
-  };
 
   /// Writes a tile whose `real` columns come from `sources_`, and whose others are zero.
   void emit(const cpu::Weave& weave, std::byte* destination, TileSize size, Span real,

@@ -22,6 +22,9 @@ struct BlockAxis {
   bool plain() const { return block == 1 && before == 0 && space_length == batch_length; }
 };
 
+/// A longer run stays an axis, so that it can be cut into tiles.
+inline constexpr Index kMaxUnit = 1024;
+
 struct SpaceBatchProblem {
   bool to_batch = true;
   /// In the output's memory order. There are at least two: rows, then columns.
@@ -31,6 +34,9 @@ struct SpaceBatchProblem {
 
   Index written_length(const BlockAxis& axis) const {
     return to_batch ? axis.batch_length : axis.space_length;
+  }
+  Index read_stride(const BlockAxis& axis) const {
+    return to_batch ? axis.space_stride : axis.batch_stride;
   }
   const BlockAxis& rows() const { return axes[rank - 2]; }
   const BlockAxis& columns() const { return axes[rank - 1]; }
