@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(foothill VERSION 0.3.0 LANGUAGES CXX DESCRIPTION "Fused neural-network operators")
+project(foothill VERSION 0.3.1 LANGUAGES CXX DESCRIPTION "Fused neural-network operators")
 
 option(FOOTHILL_BUILD_TESTS "Build the tests and the examples" OFF)
 option(FOOTHILL_BUILD_PYTHON "Build the Python binding, as pip does" OFF)

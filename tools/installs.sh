@@ -26,6 +26,12 @@ check() (
   if grep -E 'lib(hwy|fmt)' <<<"$needs" | grep -vF "$package"; then exit 1; fi
   if grep libgomp <<<"$needs" | grep -F "$package"; then exit 1; fi
 
+  eval "$(foothill env)"
+  [[ -d $ASCEND_OPP_PATH/lib64 ]]
+  g++ "$root/examples/leaky_relu.cpp" -I"$ASCEND_HOME_PATH/acllib/include" -L"$ASCEND_HOME_PATH/lib64" \
+    -lascendcl -lnnopbase -lopapi -o leaky_relu
+  ./leaky_relu
+
   # PyTorch is several gigabytes, so it is borrowed.
   "$python" -c 'import site; print(*site.getsitepackages())' >"$package/../borrowed.pth"
   awk '/^```$/ { code = 0 } code; /^```python$/ { code = 1 }' "$root/README.md" | python -

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fmt/ranges.h>
+#include <nanobind/stl/string_view.h>
 
 #include <cstdint>
 #include <string>
@@ -46,7 +47,8 @@ using Choices = std::array<std::pair<std::string_view, T>, Count>;
 template <class T, std::size_t Count>
 T parse_choice(nb::handle value, const Argument& argument, const Choices<T, Count>& choices) {
   const bool is_text = nb::isinstance<nb::str>(value);
-  const std::string_view text = is_text ? nb::borrow<nb::str>(value).c_str() : "";
+  std::string_view text;
+  nb::try_cast(value, text);  // What UTF-8 cannot hold stays empty.
   std::array<std::string_view, Count> names;
   for (std::size_t i = 0; i < Count; ++i) {
     if (choices[i].first == text) return choices[i].second;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <functional>
 #include <list>
 #include <optional>
 #include <string>
@@ -180,10 +181,9 @@ class Call {
   bool allow_tf32_ = false;
 };
 
-/// Adds an operator to `scope`, as a function whose last parameter is `out`.
 template <class... Handles>
-void bind(nb::module_& scope, const Front& front, const char* name,
-          nb::object (*function)(Call&, Handles...)) {
+void bind_function(nb::module_& scope, const Front& front, const char* name,
+                   const std::function<nb::object(Call&, Handles...)>& function) {
   const auto call_it = [&front, name, function](Handles... arguments) -> nb::object {
     const std::array objects{arguments.ptr()...};
     if (!front.accepts(objects)) return nb::none();
@@ -196,6 +196,12 @@ void bind(nb::module_& scope, const Front& front, const char* name,
     }
   };
   scope.def(name, call_it, (static_cast<void>(sizeof(Handles)), nb::arg().none())...);
+}
+
+/// Adds an operator to `scope`, as a function whose last parameter is `out`.
+template <class Function>
+void bind(nb::module_& scope, const Front& front, const char* name, Function function) {
+  bind_function(scope, front, name, std::function(function));
 }
 
 }  // namespace foothill::python

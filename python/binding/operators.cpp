@@ -1,14 +1,19 @@
 // Each operator once, for every front.
 
-#include "attributes.h"
-#include "call.h"
+#include "plain.h"
 
 namespace foothill::python {
+
+template <>
+Gelu parse_attribute(nb::handle value, const Argument& argument) {
+  constexpr Choices<Gelu, 2> kForms{{{"none", Gelu::erf}, {"tanh", Gelu::tanh}}};
+  return parse_choice(value, argument, kForms);
+}
+
 namespace {
 
 using nb::handle;
 
-constexpr Choices<Gelu, 2> kForms{{{"none", Gelu::erf}, {"tanh", Gelu::tanh}}};
 constexpr Choices<QuantMode, 3> kModes{{{"per_token", QuantMode::per_token},
                                         {"per_channel", QuantMode::per_channel},
                                         {"per_tensor", QuantMode::per_tensor}}};
@@ -21,34 +26,14 @@ constexpr Choices<DType, 6> kCodes{{{"int8", DType::i8},
 constexpr Choices<DType, 3> kFloats{
     {{"float32", DType::f32}, {"float16", DType::f16}, {"bfloat16", DType::bf16}}};
 
-double slope_of(const Call& call, handle value) {
-  return parse_number(value, call.argument("negative_slope"));
-}
-Gelu form_of(const Call& call, handle value) {
-  return parse_choice(value, call.argument("approximate"), kForms);
+Plan plan_from_input(const Layout& grad_out, const Layout& x, const Layout& grad_x, double slope) {
+  return plan_leaky_relu_backward(grad_out, x, grad_x, slope, false);
 }
 
 GegluOptions geglu_options(const Call& call, handle dim, handle approximate, handle activate_left) {
-  return {parse<std::int64_t>(dim, call.argument("dim"), "an integer"), form_of(call, approximate),
+  return {parse_attribute<std::int64_t>(dim, call.argument("dim")),
+          parse_attribute<Gelu>(approximate, call.argument("approximate")),
           parse_flag(activate_left, call.argument("activate_left"))};
-}
-
-nb::object leaky_relu(Call& call, handle x, handle negative_slope, handle out) {
-  const double slope = slope_of(call, negative_slope);
-  const Array& in = call.input("x", x);
-  const Array& result = call.output("out", out, infer_leaky_relu(in.view), &in);
-  call.run([&] { return plan_leaky_relu(in.view, result.view, slope); });
-  return result.object;
-}
-
-nb::object leaky_relu_backward(Call& call, handle grad_out, handle x, handle negative_slope,
-                               handle out) {
-  const double slope = slope_of(call, negative_slope);
-  const Array& grad = call.input("grad_out", grad_out);
-  const Array& in = call.input("x", x);
-  const Array& result = call.output("out", out, infer_leaky_relu_backward(grad.view, in.view), &in);
-  call.run([&] { return plan_leaky_relu_backward(grad.view, in.view, result.view, slope); });
-  return result.object;
 }
 
 nb::object geglu(Call& call, handle x, handle dim, handle approximate, handle activate_left,
@@ -72,18 +57,9 @@ nb::object geglu_backward(Call& call, handle grad_out, handle x, handle dim, han
   return result.object;
 }
 
-nb::object gated_gelu(Call& call, handle gate, handle linear, handle approximate, handle out) {
-  const Gelu form = form_of(call, approximate);
-  const Array& b = call.input("gate", gate);
-  const Tensor& a = call.input("linear", linear).view;
-  const Array& result = call.output("out", out, infer_gated_gelu(b.view, a), &b);
-  call.run([&] { return plan_gated_gelu(b.view, a, result.view, form); });
-  return result.object;
-}
-
 nb::object gated_gelu_backward(Call& call, handle grad_out, handle gate, handle linear,
                                handle approximate, handle out) {
-  const Gelu form = form_of(call, approximate);
+  const Gelu form = parse_attribute<Gelu>(approximate, call.argument("approximate"));
   const auto given = parse_outputs<2>(out, call.argument("out"));
   const Tensor& grad = call.input("grad_out", grad_out).view;
   const Array& b = call.input("gate", gate);
@@ -95,23 +71,6 @@ nb::object gated_gelu_backward(Call& call, handle grad_out, handle gate, handle 
     return plan_gated_gelu_backward(grad, b.view, a, grad_gate.view, grad_linear.view, form);
   });
   return nb::make_tuple(grad_gate.object, grad_linear.object);
-}
-
-nb::object swiglu(Call& call, handle x, handle dim, handle out) {
-  const auto axis = parse<std::int64_t>(dim, call.argument("dim"), "an integer");
-  const Tensor& in = call.input("x", x).view;
-  const Array& result = call.output("out", out, infer_swiglu(in, axis));
-  call.run([&] { return plan_swiglu(in, result.view, axis); });
-  return result.object;
-}
-
-nb::object swiglu_backward(Call& call, handle grad_out, handle x, handle dim, handle out) {
-  const auto axis = parse<std::int64_t>(dim, call.argument("dim"), "an integer");
-  const Tensor& grad = call.input("grad_out", grad_out).view;
-  const Tensor& in = call.input("x", x).view;
-  const Array& result = call.output("out", out, infer_swiglu_backward(grad, in, axis));
-  call.run([&] { return plan_swiglu_backward(grad, in, result.view, axis); });
-  return result.object;
 }
 
 /// Neither library has packed int4 or HiFloat8, so both are held as uint8.
@@ -198,14 +157,18 @@ nb::object move_blocks(Call& call, handle x, handle block_shape, handle margins,
 }  // namespace
 
 void bind_operators(nb::module_& scope, const Front& front) {
-  bind(scope, front, "leaky_relu", leaky_relu);
-  bind(scope, front, "leaky_relu_backward", leaky_relu_backward);
+  bind_plain(scope, front, "leaky_relu", infer_leaky_relu, plan_leaky_relu, {"x", "negative_slope"},
+             0);
+  bind_plain(scope, front, "leaky_relu_backward", infer_leaky_relu_backward, plan_from_input,
+             {"grad_out", "x", "negative_slope"}, 1);
   bind(scope, front, "geglu", geglu);
   bind(scope, front, "geglu_backward", geglu_backward);
-  bind(scope, front, "gated_gelu", gated_gelu);
+  bind_plain(scope, front, "gated_gelu", infer_gated_gelu, plan_gated_gelu,
+             {"gate", "linear", "approximate"}, 0);
   bind(scope, front, "gated_gelu_backward", gated_gelu_backward);
-  bind(scope, front, "swiglu", swiglu);
-  bind(scope, front, "swiglu_backward", swiglu_backward);
+  bind_plain(scope, front, "swiglu", infer_swiglu, plan_swiglu, {"x", "dim"});
+  bind_plain(scope, front, "swiglu_backward", infer_swiglu_backward, plan_swiglu_backward,
+             {"grad_out", "x", "dim"});
   bind(scope, front, "dynamic_quant", dynamic_quant);
   bind(scope, front, "dequantize", dequantize);
   bind(scope, front, "space_to_batch", move_blocks<true>);

@@ -88,7 +88,7 @@ class TorchFront final : public Front {
   bool defers(Objects arguments) const override {
     return direct_only_ && needs_dispatcher(arguments);
   }
-  void before_run_on_cpu() const override { library_.num_threads(); }
+  void before_run_on_cpu() const override { library_.apply_thread_count(); }
   cuda::Stream current_stream(int gpu) const override { return library_.current_stream(gpu); }
 
   /// Both of PyTorch's interfaces set this value, and `allow_tf32` throws once they are mixed.

@@ -194,10 +194,9 @@ cuda::Stream TorchLibrary::current_stream(int gpu) const {
   return stream;
 }
 
-int TorchLibrary::num_threads() const {
+void TorchLibrary::apply_thread_count() const {
   std::uint32_t count = 1;
   num_threads_(&count);
-  return static_cast<int>(count);
 }
 
 }  // namespace foothill::python

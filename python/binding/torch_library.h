@@ -33,8 +33,8 @@ class TorchLibrary {
 
   cuda::Stream current_stream(int gpu) const;
 
-  /// Also makes OpenMP follow torch.set_num_threads on a thread that has not yet run an operator.
-  int num_threads() const;
+  /// Makes OpenMP follow torch.set_num_threads on a thread that has not yet run an operator.
+  void apply_thread_count() const;
 
   bool grad_enabled() const { return grad_enabled_(); }
 

@@ -10,6 +10,8 @@ from typing import Any, NoReturn
 import numpy as np
 from numpy.typing import NDArray
 
+from foothill._binding import MAX_RANK
+
 MAX_ELEMENTS = 2**28
 DEFAULT_TOLERANCE = 1e-4
 DTYPES = [
@@ -92,8 +94,8 @@ def _random(
     field: str, spec: dict[str, Any], dtype: np.dtype[Any], random: np.random.Generator
 ) -> NDArray[Any]:
     shape = spec["shape"]
-    if not isinstance(shape, list) or not all(map(is_count, shape)) or len(shape) > 8:
-        refuse(f"{field}.shape", shape, "a list of up to 8 integers of 0 or more")
+    if not isinstance(shape, list) or not all(map(is_count, shape)) or len(shape) > MAX_RANK:
+        refuse(f"{field}.shape", shape, f"a list of up to {MAX_RANK} integers of 0 or more")
     if math.prod(max(length, 1) for length in shape) > MAX_ELEMENTS:
         refuse(f"{field}.shape", shape, "at most 2^28 elements")
     bounds = spec.get(

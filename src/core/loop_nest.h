@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 
 #include "core/arithmetic.h"
 #include "foothill/tensor.h"

@@ -132,10 +132,9 @@ HWY_EXPORT(convert_tile);
 // NOLINTNEXTLINE(misc-no-recursion): each pass through a buffer leaves one side dense.
 void cpu::transfer(const Matrix<std::byte>& destination, const Matrix<const std::byte>& source,
                    TileSize size) {
-  static constexpr std::array<std::byte, 4> kZero{};
   if (size.rows <= 0 || size.columns <= 0) return;
   const Index width = bytes_of(1, destination.dtype);
-  if (source.data == nullptr) return copy_tile(destination, {kZero.data(), 0, 0}, size, width);
+  if (source.data == nullptr) return zero_tile(destination, size, width);
   if (source.dtype == destination.dtype) return copy_tile(destination, source, size, width);
   HWY_DYNAMIC_DISPATCH(convert_tile)(destination, source, size);
 }

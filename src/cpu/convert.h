@@ -17,11 +17,9 @@ struct Matrix : Grid<Byte> {
   DType dtype;
 
   Matrix at(Index row, Index column) const {
-    Matrix moved = *this;
-    if (this->data != nullptr) moved.data += row * this->row_stride + column * this->column_stride;
-    return moved;
+    return this->data == nullptr ? *this : Matrix{Grid<Byte>::at(row, column), dtype};
   }
-  Matrix transposed() const { return {{this->data, this->column_stride, this->row_stride}, dtype}; }
+  Matrix transposed() const { return {Grid<Byte>::transposed(), dtype}; }
   /// Its rows must be dense.
   Rows<Byte> rows() const { return {this->data, this->row_stride}; }
   operator Matrix<const std::byte>() const

@@ -1,7 +1,6 @@
 #include "cpu/copy.h"
 
 #include <array>
-#include <cstdlib>
 #include <utility>
 
 #include "core/loop_nest.h"
@@ -22,28 +21,17 @@ using Destination = cpu::Grid<std::byte>;
 using Source = cpu::Grid<const std::byte>;
 using cpu::TileSize;
 
-template <class Byte>
-cpu::Grid<Byte> from(cpu::Grid<Byte> grid, Index row, Index column) {
-  grid.data += row * grid.row_stride + column * grid.column_stride;
-  return grid;
-}
-
-template <class Byte>
-cpu::Grid<Byte> transposed(cpu::Grid<Byte> grid) {
-  return {grid.data, grid.column_stride, grid.row_stride};
-}
-
 HWY_NOINLINE void copy_elements(Destination to, Source source, TileSize size, Index width) {
   if (size.columns < 8 && size.rows > size.columns) {
-    to = transposed(to);
-    source = transposed(source);
+    to = to.transposed();
+    source = source.transposed();
     std::swap(size.rows, size.columns);
   }
   with_copier(width, [=](const auto& copy) FOOTHILL_LAMBDA {
     for (Index row = 0; row < size.rows; ++row) {
 #pragma GCC unroll 4
       for (Index column = 0; column < size.columns; ++column) {
-        copy(from(to, row, column).data, from(source, row, column).data);
+        copy(to.at(row, column).data, source.at(row, column).data);
       }
     }
   });
@@ -55,8 +43,8 @@ void fill_rows(Destination to, Source source, TileSize size) {
   const Index bytes = size.columns * Index{sizeof(Lane)};
   for (Index row = 0; row < size.rows; ++row) {
     Lane value = 0;
-    std::memcpy(&value, from(source, row, 0).data, sizeof value);
-    std::byte* const start = from(to, row, 0).data;
+    std::memcpy(&value, source.at(row, 0).data, sizeof value);
+    std::byte* const start = to.at(row, 0).data;
     for (Index at = 0; at < bytes - kVectorBytes; at += kVectorBytes) {
       store_vector(splat<Lane>(value), start + at);
     }
@@ -109,10 +97,10 @@ void gather_rows(Destination to, Source source, TileSize size) {
   for (Index row = 0; row < size.rows; ++row) {
     for (Index column = 0; column < last; column += Lanes) {
       const Index c = HWY_MIN(column, last - Lanes);
-      store_vector(load_every<Step>(hn::CappedTag<Lane, Lanes>(), from(source, row, c).data),
-                   from(to, row, c).data);
+      store_vector(load_every<Step>(hn::CappedTag<Lane, Lanes>(), source.at(row, c).data),
+                   to.at(row, c).data);
     }
-    std::memcpy(from(to, row, last).data, from(source, row, last).data, sizeof(Lane));
+    std::memcpy(to.at(row, last).data, source.at(row, last).data, sizeof(Lane));
   }
 }
 
@@ -136,7 +124,7 @@ HWY_INLINE void transpose_squares(D tag, Destination to, Source source) {
   hn::Vec<D> rows[kSide];
   hn::Vec<D> next[kSide];
   for (int i = 0; i < kSide; ++i)
-    rows[i] = load_groups(tag, from(source, 0, i).data, kSide * source.column_stride);
+    rows[i] = load_groups(tag, source.at(0, i).data, kSide * source.column_stride);
   for (int moved = 1; moved < kSide; moved *= 2) {
     for (Index i = 0; i < kSide / 2; ++i) {
       next[2 * i] = hn::InterleaveLower(tag, rows[i], rows[i + kSide / 2]);
@@ -144,7 +132,7 @@ HWY_INLINE void transpose_squares(D tag, Destination to, Source source) {
     }
     for (int i = 0; i < kSide; ++i) rows[i] = next[i];
   }
-  for (int i = 0; i < kSide; ++i) store_vector(rows[i], from(to, i, 0).data);
+  for (int i = 0; i < kSide; ++i) store_vector(rows[i], to.at(i, 0).data);
 }
 
 /// The destination is dense along its rows, and the source down its columns. It reads at most 16
@@ -160,7 +148,7 @@ void transpose(Destination to, Source source, TileSize size) {
     for (Index row = 0; row < size.rows; row += kSide) {
       const Index r = HWY_MIN(row, size.rows - kSide);
       const Index c = HWY_MIN(column, size.columns - Columns);
-      transpose_squares(hn::CappedTag<Lane, Columns>(), from(to, r, c), from(source, r, c));
+      transpose_squares(hn::CappedTag<Lane, Columns>(), to.at(r, c), source.at(r, c));
     }
   }
 }
@@ -179,9 +167,9 @@ void gather_and_transpose(Destination to, Source source, TileSize size) {
     for (Index row = 0; row < size.rows; row += kRows) {
       const Index r = HWY_MIN(row, size.rows - part.rows);
       const Index c = HWY_MIN(column, size.columns - part.columns);
-      gather({buffer.data(), pitch, kWidth}, transposed(from(source, r, c)),
+      gather({buffer.data(), pitch, kWidth}, source.at(r, c).transposed(),
              {part.columns, part.rows});
-      transpose<Lane>(from(to, r, c), {buffer.data(), kWidth, pitch}, part);
+      transpose<Lane>(to.at(r, c), {buffer.data(), kWidth, pitch}, part);
     }
   }
 }
@@ -206,8 +194,8 @@ void copy_lanes(Destination to, Source source, TileSize size) {
 
 void copy_tile(Destination to, Source source, TileSize size, Index width) {
   if (to.column_stride != width && to.row_stride == width) {
-    to = transposed(to);
-    source = transposed(source);
+    to = to.transposed();
+    source = source.transposed();
     std::swap(size.rows, size.columns);
   }
   if (to.column_stride == width && source.column_stride == width) {
@@ -232,7 +220,13 @@ HWY_EXPORT(copy_tile);
 
 void cpu::copy_tile(Grid<std::byte> destination, Grid<const std::byte> source, TileSize size,
                     Index width) {
-  HWY_DYNAMIC_DISPATCH(copy_tile)(destination, source, size, width);
+  if (size.rows > 0 && size.columns > 0)
+    HWY_DYNAMIC_DISPATCH(copy_tile)(destination, source, size, width);
+}
+
+void cpu::zero_tile(Grid<std::byte> destination, TileSize size, Index width) {
+  static constexpr std::array<std::byte, kMaxZeroedWidth> kZeros{};
+  copy_tile(destination, {kZeros.data(), 0, 0}, size, width);
 }
 
 void cpu::copy_view(const Tensor& destination, const ConstTensor& source) {

@@ -13,6 +13,11 @@ struct Grid {
   Byte* data;
   Index row_stride;
   Index column_stride;
+
+  Grid at(Index row, Index column) const {
+    return {data + row * row_stride + column * column_stride, row_stride, column_stride};
+  }
+  Grid transposed() const { return {data, column_stride, row_stride}; }
 };
 
 struct TileSize {
@@ -26,6 +31,10 @@ struct TileSize {
 /// the gaps between the source's elements.
 void copy_tile(Grid<std::byte> destination, Grid<const std::byte> source, TileSize size,
                Index width);
+
+inline constexpr Index kMaxZeroedWidth = 1024;
+
+void zero_tile(Grid<std::byte> destination, TileSize size, Index width);
 
 /// Copies between two views of one dtype and shape, which have been checked. Elements are whole
 /// bytes.

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <span>
 
 #include "cpu/parallel.h"
 #include "cpu/tiling.h"
@@ -57,7 +56,7 @@ class MapRun {
       const bool streamed = i >= loops.inputs && streaming_;
       repeats_[i] = !joins_rows_ && layout.column_stride == 0;
       staged_[i] =
-          !layout.fits_kernel() || (joins_rows_ && layout.row_stride != plane.columns) ||
+          layout.needs_stage(joins_rows_ ? plane.columns : 0) ||
           (streamed && (joins_rows_ || !rows_start_lines(output(i, 0), layout, loops.outer, i)));
       if (repeats_[i]) {
         most_rows = kStageBytes / bytes_of(kMaxBlockLength, DType::f64);

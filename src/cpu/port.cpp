@@ -74,7 +74,10 @@ bool rows_start_lines(const std::byte* first, const TileLayout& layout, const Lo
 void InputPort::open(const TileLayout& layout, bool staged, TileSize largest) {
   layout_ = layout;
   staged_ = staged;
-  if (staged && layout.column_stride > 1 && !layout.transposed() && largest.rows <= kMaxWovenRows) {
+  held_ = nullptr;
+  // copy_tile has shuffles of its own for strides of 2 and 4.
+  if (staged && layout.column_stride > 2 && layout.column_stride != 4 && !layout.transposed() &&
+      largest.rows <= kMaxWovenRows) {
     const ByteTile tile(layout, largest);
     weave_.emplace(WeavePattern{.unit = tile.width, .stride = tile.column_stride},
                    largest.rows * largest.columns);
@@ -174,9 +177,8 @@ void OutputPort::scatter(std::byte* destination, const std::byte* source, TileSi
   copy_tile({destination, tile.row_stride, tile.column_stride}, {source, row_bytes, tile.width},
             tile.size, tile.width);
   if (real_dtype(layout_.dtype) != layout_.dtype) {
-    static constexpr std::array<std::byte, sizeof(double)> kZero{};
-    copy_tile({destination + tile.width, tile.row_stride, tile.column_stride}, {kZero.data(), 0, 0},
-              tile.size, tile.width);
+    zero_tile({destination + tile.width, tile.row_stride, tile.column_stride}, tile.size,
+              tile.width);
   }
 }
 

@@ -39,6 +39,10 @@ struct TileLayout {
   Index column_stride = 1;
 
   bool fits_kernel() const { return column_stride == 1 && dtype == kernel_dtype; }
+  /// If `joined_columns` is not 0, the kernel takes rows of that length as one.
+  bool needs_stage(Index joined_columns) const {
+    return !fits_kernel() || (joined_columns != 0 && row_stride != joined_columns);
+  }
   /// For a walk along rows of this length, if they are dense.
   Index lookahead(Index columns) const {
     return cpu::lookahead(bytes_of(columns, dtype), bytes_of(row_stride, dtype));
@@ -74,7 +78,7 @@ class InputPort {
   /// What a kernel should prefetch while it reads that tile of rows that are `row_length` long.
   Lookahead lookahead(const std::byte* source, TileSize size, Index row_length) const;
 
-  /// The result lasts until the next read.
+  /// The result lasts until the next read. A tile that is read twice in a row is staged once.
   Rows<const std::byte> read(const std::byte* source, TileSize size) {
     return staged_ ? stage(source, size)
                    : Rows<const std::byte>{source, bytes_of(layout_.row_stride, layout_.dtype)};

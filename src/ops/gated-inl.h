@@ -30,3 +30,9 @@ struct GatedBackward {
     return {grad_out * saved_activation, (*this)(grad_out, linear, gate)[1]};
   }
 };
+
+template <class At, DType T, bool Saved = false>
+MapKernel gated_kernel(const GatedVariant& variant) {
+  return variant.backward ? map_kernel<GatedBackward<At>, T, Saved ? 4 : 3, 2>()
+                          : map_kernel<Gated<At>, T, 2, Saved ? 2 : 1>();
+}

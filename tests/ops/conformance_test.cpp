@@ -53,6 +53,15 @@ TEST_P(Kernels, EachViewWithAndWithoutStreaming) {
   }
 }
 
+TEST_P(Kernels, AFirstInputThatIsStridedAcrossSeveralTiles) {
+  for (const View view : {View::transposed, View::every_other, View::reversed}) {
+    for (const Case& call : some_cases({2, 70, 66}, op().streams ? 30 : 1)) {
+      const auto view_of = [&](std::size_t operand) { return operand == 0 ? view : View::dense; };
+      ASSERT_TRUE(runs_right(call, make_arrays(call, random, view_of)));
+    }
+  }
+}
+
 TEST_P(Kernels, MixedViewsOfRandomShapes) {
   for (int round = 0; round < 50; ++round) {
     Shape shape;

@@ -230,6 +230,13 @@ def test_flags_give_shapes_and_attributes_and_a_reference_is_optional(sweep, pro
     assert status == 1 and "absent_module" in text
 
 
+def test_a_shape_flag_replaces_values_and_half_a_tolerance_keeps_the_other(sweep, project):
+    case = {"inputs": {"x": {"values": [1, 2]}}, "tolerance": {"absolute": 1e-7}}
+    with replaced(project / "foothill.json", json.dumps(case).encode()):
+        status, text = sweep("--shape", "x=999")
+    assert status == 0 and "PASS: 2 passed" in text
+
+
 def test_a_case_file_may_be_saved_by_windows(sweep, project):
     case = {"inputs": {"x": {"shape": ["2*n+1", "m"]}}, "lengths": {"n": [4, 9], "m": [3]}}
     saved = json.dumps(case, indent=1).replace("\n", "\r\n").encode("utf-8-sig")
@@ -259,7 +266,9 @@ def test_a_bad_case_file_is_refused(sweep, project, case, message):
     assert status == 2 and "foothill.json" in text and message in text
 
 
-@pytest.mark.parametrize("name", ["", "2x", "a-b", "../Up", "a b", "é", "If", "Half", "Add\n"])
+@pytest.mark.parametrize(
+    "name", ["", "2x", "a-b", "../Up", "a b", "é", "If", "Half", "Add\n", "AclnnAdd", "Arch35"]
+)
 def test_a_name_that_is_no_identifier_is_refused(run, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     status, text = run("op", "new", name)
@@ -275,6 +284,15 @@ def test_nothing_of_the_users_is_overwritten(run, project, monkeypatch):
         2,
         f"foothill op: {project.parent} has no folder op_host, so it is no operator project\n",
     )
+
+
+def test_a_folder_of_the_users_is_not_taken_for_a_build(run, project, tmp_path):
+    mine = tmp_path / "foothill/mine"
+    mine.parent.mkdir()
+    mine.write_text("kept")
+    status, text = run("op", "build", project, "--build-dir", tmp_path)
+    assert status == 2 and "is not the kit's" in text
+    assert list(mine.parent.iterdir()) == [mine]
 
 
 def test_a_project_that_has_moved_builds_again_and_keeps_other_files(run, project):

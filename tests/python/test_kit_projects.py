@@ -36,9 +36,10 @@ def test_each_project_passes(run, builds, name):
 
 def test_a_sweep_assumes_what_it_can_and_names_what_it_cannot(run, tmp_path):
     shutil.copytree(PROJECTS, tmp_path, dirs_exist_ok=True)
-    (tmp_path / "Abs/samples/reference.py").unlink()
-    status, text = run("op", "test", tmp_path / "Abs")
-    assert status == 0 and " 0 skipped" in text
+    for name in ("Abs", "LeakyRelu"):
+        (tmp_path / name / "samples/reference.py").unlink()
+        status, text = run("op", "test", tmp_path / name)
+        assert status == 0 and " 0 skipped" in text, text
     (tmp_path / "FillV2/foothill.json").unlink()
     status, text = run("op", "test", tmp_path / "FillV2")
     assert status == 1 and "the host reads dims, so it needs values" in text

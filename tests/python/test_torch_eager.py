@@ -336,6 +336,17 @@ def test_a_slope_that_requires_a_gradient(routing, grad):
 
 
 @both_routes
+def test_out_has_the_same_rules_on_each_route(routing):
+    x = torch.tensor([[127.0, -3.0]])
+    values, scale, _ = ft.dynamic_quant(x)
+    with routing():
+        assert ft.dequantize(values, scale, out=torch.zeros(1, 2).half()).tolist() == x.tolist()
+        for out in ([values, scale], (values,)):
+            with pytest.raises(TypeError, match="must be a tuple of the 3 results"):
+                ft.dynamic_quant(x, out=out)
+
+
+@both_routes
 def test_dtypes_may_be_objects(routing):
     with routing():
         q = ft.dynamic_quant(torch.ones(2, 4), dtype=torch.float8_e5m2)

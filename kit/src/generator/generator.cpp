@@ -56,7 +56,13 @@ KernelEntry find_entry(const Schema& schema, const fs::path& project, const std:
   if (!fs::exists(file)) {
     std::vector<fs::path> sources;
     std::ranges::copy_if(fs::directory_iterator(folder), std::back_inserter(sources),
-                         [](const fs::path& each) { return each.extension() == ".cpp"; });
+                         [](const fs::path& each) {
+                           // As project_files.cmake, it leaves out hidden files and those of
+                           // another chip.
+                           const std::string own = each.filename();
+                           return own.ends_with(".cpp") && !own.starts_with('.') &&
+                                  own.find("arch35") == std::string::npos;
+                         });
     if (sources.size() != 1)
       Contract(schema.type).refuse("{} is missing, but must hold the kernel", file.string());
     file = sources[0];

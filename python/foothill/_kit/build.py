@@ -98,6 +98,8 @@ class Build:
             changed = (sources[version] for version in sources.keys() - set(versions))
             if known != settings or any(time <= self._lock.stat().st_mtime_ns for time in changed):
                 shutil.rmtree(self.work)
+        elif self.work.exists() and (self.work.is_file() or any(self.work.iterdir())):
+            raise ProjectError(f"{self.work} is not the kit's, so name another folder to build in")
         self.work.mkdir(exist_ok=True)
         record.write_text("\n".join([settings, *sources]))
         self._cmake(

@@ -1,5 +1,6 @@
 """Turns a project's case file, or the lack of one, into the cases of a sweep."""
 
+import json
 import math
 import re
 from collections.abc import Iterator, Sequence
@@ -49,7 +50,7 @@ class Overrides:
     """From the command line."""
 
     shapes: dict[str, list[int | str]] = field(default_factory=dict)
-    attributes: dict[str, list[Any]] = field(default_factory=dict)
+    attributes: dict[str, list[str]] = field(default_factory=dict)
 
 
 def _awkward_lengths(width: int) -> list[int]:
@@ -63,6 +64,14 @@ def _members(spec: Any) -> list[Any]:
     return spec if isinstance(spec, list) else [spec]
 
 
+def _from_json(text: str) -> Any:
+    """What is no JSON stays text, for the operator to refuse."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
 class Sweep:
     def __init__(self, operator: CustomOperator, file: dict[str, Any], flags: Overrides) -> None:
         check_names("", file, ["operator", "inputs", "attributes", "lengths", "tolerance", "seed"])
@@ -70,7 +79,8 @@ class Sweep:
             refuse("operator", file["operator"], f'"{operator.name}", as the project names it')
         self.operator = operator
         self.tensors = [*operator.inputs, *operator.outputs]
-        self.common = {name: file[name] for name in ("tolerance", "seed") if name in file}
+        self.tolerance = expect_object("tolerance", file.get("tolerance", {}))
+        self.seed = {"seed": file["seed"]} if "seed" in file else {}
         self.assumed: list[str] = []
         self.inputs = self._read_inputs(expect_object("inputs", file.get("inputs", {})), flags)
         self.names = list(dict.fromkeys(self._length_names()))
@@ -97,6 +107,8 @@ class Sweep:
             members = [dict(expect_object(f"inputs.{name}", each)) for each in _members(spec)]
             for member in members:
                 if name in flags.shapes:
+                    member.pop("values", None)
+                    member.pop("file", None)
                     member["shape"] = flags.shapes[name]
                 elif not member.keys() & {"shape", "values", "file"}:
                     member["shape"] = [] if form == "scalar" else ["n"]
@@ -137,7 +149,10 @@ class Sweep:
                     value,
                     'a value, {"each": [values]} or {"dtype_of": tensor}',
                 )
-        return values | flags.attributes
+        is_text = {each.name: isinstance(each.default, str) for each in declared}
+        for name, texts in flags.attributes.items():
+            values[name] = [text if is_text[name] else _from_json(text) for text in texts]
+        return values
 
     def obstacle(self, dtypes: tuple[str, ...]) -> str | None:
         """Why a column cannot be swept."""
@@ -241,8 +256,8 @@ class Sweep:
             "operator": self.operator.name,
             "inputs": inputs,
             "attributes": attributes,
-            "tolerance": {"absolute": limit, "relative": limit},
+            "tolerance": {"absolute": limit, "relative": limit} | self.tolerance,
         }
         shown = {"shape": [*leading, lengths["n"]]} if leading else lengths
         label = ", ".join(f"{name}={value!r}" for name, value in (shown | attributes).items())
-        return Trial(dtypes, case | self.common, label, is_probe or bool(self.assumed), is_probe)
+        return Trial(dtypes, case | self.seed, label, is_probe or bool(self.assumed), is_probe)

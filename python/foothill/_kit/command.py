@@ -1,10 +1,8 @@
 """`foothill op`."""
 
 import argparse
-import json
 import sys
 from pathlib import Path
-from typing import Any
 
 from foothill._case import CaseError, read_json
 from foothill._kit.build import Build, ProjectError
@@ -83,14 +81,6 @@ def _shape(text: str) -> tuple[str, list[int | str]]:
     return name, [int(each) if each.isdecimal() else each for each in lengths]
 
 
-def _attribute(text: str) -> tuple[str, Any]:
-    name, value = _assignment(text)
-    try:
-        return name, json.loads(value)
-    except ValueError:
-        return name, value
-
-
 def _seconds(text: str) -> float:
     if not 0 < float(text) <= 86400:
         raise argparse.ArgumentTypeError(f"{text} must be above 0, and at most 86400")
@@ -123,7 +113,7 @@ def add_commands(parser: argparse.ArgumentParser) -> None:
     )
     test.add_argument(
         "--attribute",
-        type=_attribute,
+        type=_assignment,
         action="append",
         default=[],
         metavar="NAME=VALUE",

@@ -17,7 +17,7 @@ _TAKEN = re.compile(
     "register|reinterpret_cast|return|short|signed|sizeof|static|static_assert|static_cast|std|struct|"
     "switch|template|testing|this|thread_local|throw|true|try|typedef|typeid|typename|typeof|union|"
     "unix|unsigned|using|virtual|void|volatile|while|xor|xor_eq|ge|op_def|option|optional|required|"
-    "dynamic|ignore|input|output|attr|kernel_operator|tikicpulib"
+    "dynamic|ignore|input|output|attr|kernel_operator|tikicpulib|aclnn(_.*)?|.*arch35.*"
 )
 
 

@@ -154,7 +154,15 @@ class Runner:
     def _check(self, trial: Trial, case: Case, wanted: list[Any] | None) -> Outcome:
         arguments = self._arguments(case)
         models = wanted
-        if wanted is None and not self.operator.infers_shapes:
+        if wanted is None and any(each.form == "list" for each in self.operator.outputs):
+            lists = [
+                each for each in arguments[: len(self.operator.inputs)] if isinstance(each, list)
+            ]
+            if not lists:
+                return Outcome("skip", "only a reference can tell the length of an output list")
+            alone = None if self.operator.infers_shapes else _arrays(arguments[:1])[0]
+            models = [lists[0] if each.form == "list" else alone for each in self.operator.outputs]
+        elif wanted is None and not self.operator.infers_shapes:
             models = arguments[:1] * len(self.operator.outputs)
         try:
             got = self._call(trial, arguments, models)

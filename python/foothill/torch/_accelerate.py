@@ -11,7 +11,8 @@ from torch import Tensor, nn
 from foothill._types import Approximate
 from foothill.torch._functional import gated_gelu
 from foothill.torch._mhc_modules import deepseek_connection, deepseek_head, deepseek_layer
-from foothill.torch._modules import GRU, KERNEL_DTYPES, LeakyReLU, fits_a_kernel
+from foothill.torch._modules import GRU, LeakyReLU
+from foothill.torch._operator import KERNEL_DTYPES, fits_a_kernel
 
 _DROP_INS: dict[type, tuple[type[nn.Module], str]] = {
     nn.LeakyReLU: (LeakyReLU, "leaky_relu"),

@@ -1,16 +1,34 @@
 """The differentiable operators, made of PyTorch's own."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+Tensors = Sequence[Tensor | None]
+
 # Beyond this GELU is ReLU in float32. PyTorch's own gives NaN at the infinities.
 _GELU_REACH = 20.0
 _SILU_REACH = 120.0
+
+
+def gradients_of(function: Callable[..., Tensors], inputs: Tensors, grads: Tensors) -> list[Any]:
+    """An input of None has no gradient, and a gradient of None is zero."""
+
+    def wanted(given: dict[int, Tensor]) -> list[Tensor]:
+        results = function(*(given.get(i) for i in range(len(inputs))))
+        return [
+            y for y, grad in zip(results, grads, strict=False) if grad is not None and y is not None
+        ]
+
+    present = {i: tensor for i, tensor in enumerate(inputs) if tensor is not None}
+    _, pull_back, *_ = torch.func.vjp(wanted, present)
+    with torch.autocast(next(iter(present.values())).device.type, enabled=False):
+        (gradients,) = pull_back([grad for grad in grads if grad is not None])
+    return [gradients.get(i) for i in range(len(inputs))]
 
 
 def leaky_relu_backward(grad_out: Tensor, x: Tensor, negative_slope: float) -> Tensor:
@@ -35,20 +53,9 @@ def gated_gelu_backward(
     return grad_gate.to(gate.dtype), gated_gelu(gate, grad_out, approximate)
 
 
-def _gate_first(halves: Sequence[Tensor], activate_left: bool) -> tuple[Tensor, Tensor]:
-    return (halves[0], halves[1]) if activate_left else (halves[1], halves[0])
-
-
 def geglu(x: Tensor, dim: int, approximate: str, activate_left: bool) -> Tensor:
-    return gated_gelu(*_gate_first(x.chunk(2, dim), activate_left), approximate)
-
-
-def geglu_backward(
-    grad_out: Tensor, x: Tensor, dim: int, approximate: str, activate_left: bool
-) -> Tensor:
-    gate, linear = _gate_first(x.chunk(2, dim), activate_left)
-    gradients = gated_gelu_backward(grad_out, gate, linear, approximate)
-    return torch.cat(_gate_first(gradients, activate_left), dim)
+    gate, linear = x.chunk(2, dim)[:: 1 if activate_left else -1]
+    return gated_gelu(gate, linear, approximate)
 
 
 def swiglu(x: Tensor, dim: int) -> Tensor:
@@ -56,14 +63,6 @@ def swiglu(x: Tensor, dim: int) -> Tensor:
     far = gate.abs() > _SILU_REACH
     near = functional.silu(torch.where(far, 0.0, gate))
     return (torch.where(far, gate.relu(), near) * linear).to(x.dtype)
-
-
-def swiglu_backward(grad_out: Tensor, x: Tensor, dim: int) -> Tensor:
-    gate, linear = x.chunk(2, dim)
-    near = gate.float().clamp(-_SILU_REACH, _SILU_REACH)
-    slope = near.sigmoid() * (1 + near * (-near).sigmoid())
-    grad_gate = (grad_out.float() * linear.float() * slope).to(x.dtype)
-    return torch.cat([grad_gate, swiglu(torch.cat([gate, grad_out], dim), dim)], dim)
 
 
 def space_to_batch(x: Tensor, block_shape: Sequence[int], paddings: Sequence[int]) -> Tensor:

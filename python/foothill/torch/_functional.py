@@ -18,7 +18,8 @@ from foothill._types import (
     dtype_name,
 )
 from foothill.torch import _gru_ops, _ops
-from foothill.torch._operator import autocasts, direct
+from foothill.torch._delivery import deliver, deliver_all
+from foothill.torch._operator import KERNEL_DTYPES, autocasts, direct
 
 # Below this many elements, PyTorch's own autograd node saves more than a faster kernel does.
 # In float32 both kernels run at the speed of the cache for as long as they fit it.
@@ -27,50 +28,6 @@ _SMALL_FOR_AUTOGRAD = {torch.float32: 1 << 22, torch.float16: 1 << 17, torch.bfl
 _SMALL_ON_GPU = dict.fromkeys(_SMALL_FOR_AUTOGRAD, 1 << 24)
 _PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _own_leaky_relu = torch._C._nn.leaky_relu
-
-
-def _check_out(op: str, name: str, result: Tensor | None, out: object) -> None:
-    subject = f"{op}: {name}"
-    if result is None:
-        raise ValueError(f"{subject} is given, but the call has no such result")
-    if not isinstance(out, Tensor):
-        raise TypeError(f"{subject} has type {type(out).__name__}, but must be a torch.Tensor")
-    if result.requires_grad or (out.requires_grad and torch.is_grad_enabled()):
-        raise ValueError(f"{subject} is given, but must not be when a tensor requires a gradient")
-    if out.device != result.device:
-        raise ValueError(f"{subject} is on device {out.device}, but must be on {result.device}")
-    if out.shape != result.shape:
-        raise ValueError(
-            f"{subject} has shape {list(out.shape)}, but must have {list(result.shape)}"
-        )
-    if out.dtype != result.dtype and not (
-        op == "leaky_relu" and torch.can_cast(result.dtype, out.dtype)
-    ):
-        raise TypeError(f"{subject} has dtype {out.dtype}, but must have {result.dtype}")
-    if any(stride == 0 and n > 1 for stride, n in zip(out.stride(), out.shape, strict=True)):
-        raise ValueError(f"{subject} shares memory with itself, but must not")
-    # Dynamo cannot trace either question.
-    if not is_dynamo_compiling() and out.is_inference() and not torch.is_inference_mode_enabled():
-        raise ValueError(
-            f"{subject} is an inference tensor, but must not be outside inference_mode"
-        )
-
-
-def deliver(op: str, result: Tensor, out: Tensor | None) -> Tensor:
-    """Give `result` in `out`, for a call that could not write there itself."""
-    if out is None:
-        return result
-    _check_out(op, "out", result, out)
-    return out.copy_(result)
-
-
-def deliver_all(op: str, results: list[Any], out: Sequence[Tensor | None]) -> list[Any]:
-    given = [(i, tensor) for i, tensor in enumerate(out) if tensor is not None]
-    for i, tensor in given:
-        _check_out(op, f"out[{i}]", results[i], tensor)
-    for i, tensor in given:
-        results[i] = tensor.copy_(results[i])
-    return results
 
 
 def _integers(values: Any) -> list[int]:
@@ -154,14 +111,10 @@ def dynamic_quant(
         )
         if result is not None:
             return tuple.__new__(Quantized, result)
-    values, scale, offset = _ops.DYNAMIC_QUANT(
+    results = _ops.DYNAMIC_QUANT(
         x, smooth_scales, group_index, dtype_name(dtype), symmetric, mode, hifloat8_max
     )
-    if out is None:
-        return Quantized(values, scale, offset)
-    if len(out) not in (2, 3) or (symmetric and len(out) == 3 and out[2] is not None):
-        raise ValueError("dynamic_quant: out must be (values, scale), and offset if asymmetric")
-    return Quantized(*deliver_all("dynamic_quant", [values, scale, offset], out))
+    return Quantized(*deliver_all("dynamic_quant", results, out, least=2))
 
 
 def dequantize(
@@ -181,6 +134,8 @@ def dequantize(
         )
         if result is not None:
             return result
+    if isinstance(out, Tensor) and out.dtype in KERNEL_DTYPES:
+        out_dtype = out.dtype
     return deliver(
         "dequantize",
         _ops.DEQUANTIZE(values, scale, offset, dtype_name(dtype), mode, dtype_name(out_dtype)),
@@ -241,10 +196,5 @@ def gru(
         result: tuple[Tensor, Tensor] | None = direct.gru(*arguments, out)
         if result is not None:
             return result
-    output, hy = _gru_ops.GRU(*arguments)
-    if out is None:
-        return output, hy
-    if len(out) != 2:
-        raise ValueError("gru: out must be (output, hy)")
-    output, hy = deliver_all("gru", [output, hy], out)
+    output, hy = deliver_all("gru", _gru_ops.GRU(*arguments), out)
     return output, hy

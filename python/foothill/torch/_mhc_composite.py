@@ -2,13 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
-Tensors = Sequence[Tensor | None]
+from foothill.torch._composite import Tensors, gradients_of
 
 
 def _softmax(logits: Tensor) -> Tensor:
@@ -81,32 +80,16 @@ def post_pre(
     return streams, *pre(streams, *others)
 
 
-def _gradients(function: Callable[..., Tensors], inputs: Tensors, grads: Tensors) -> list[Any]:
-    """An input of None has no gradient, and a gradient of None is zero."""
-
-    def wanted(given: dict[int, Tensor]) -> list[Tensor]:
-        results = function(*(given.get(i) for i in range(len(inputs))))
-        return [
-            y for y, grad in zip(results, grads, strict=False) if grad is not None and y is not None
-        ]
-
-    present = {i: tensor for i, tensor in enumerate(inputs) if tensor is not None}
-    _, pull_back, *_ = torch.func.vjp(wanted, present)
-    with torch.autocast(next(iter(present.values())).device.type, enabled=False):
-        (gradients,) = pull_back([grad for grad in grads if grad is not None])
-    return [gradients.get(i) for i in range(len(inputs))]
-
-
 def sinkhorn_backward(grad_out: Tensor, logits: Tensor, iters: int, eps: float) -> Any:
-    return _gradients(lambda x: [sinkhorn(x, iters, eps)], [logits], [grad_out])[0]
+    return gradients_of(lambda x: [sinkhorn(x, iters, eps)], [logits], [grad_out])[0]
 
 
 def permutations_backward(grad_out: Tensor, logits: Tensor) -> Any:
-    return _gradients(lambda x: [permutations(x)], [logits], [grad_out])[0]
+    return gradients_of(lambda x: [permutations(x)], [logits], [grad_out])[0]
 
 
 def post_backward(grad_out: Tensor, *inputs: Tensor | None) -> tuple[Tensor | None, ...]:
-    return tuple(_gradients(lambda *tensors: [post(*tensors)], inputs, [grad_out]))
+    return tuple(gradients_of(lambda *tensors: [post(*tensors)], inputs, [grad_out]))
 
 
 def pre_backward(*arguments: Any) -> tuple[Tensor | None, ...]:
@@ -118,6 +101,6 @@ def pre_backward(*arguments: Any) -> tuple[Tensor | None, ...]:
     ) -> Tensors:
         return pre(x, phi, alpha, bias, gamma, premix, iters, norm_eps, hc_eps, False)
 
-    x, phi, alpha, bias, gamma, premix = _gradients(forward, inputs, grads)
+    x, phi, alpha, bias, gamma, premix = gradients_of(forward, inputs, grads)
     x = x if grad_x_post is None else x + grad_x_post
     return x, phi if wants_phi else None, alpha, bias, gamma if wants_phi else None, premix

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.compiler import is_dynamo_compiling
 
 from foothill.torch import _mhc_ops
-from foothill.torch._functional import deliver, deliver_all
+from foothill.torch._delivery import deliver, deliver_all
 from foothill.torch._operator import Operator, autocasts, direct
 
 
@@ -18,12 +18,7 @@ def _several(
         results: tuple[Tensor, ...] | None = getattr(direct, name)(*arguments, False, out)
         if results is not None:
             return results[:count]
-    wanted = op(*arguments, False)[:count]
-    if out is None:
-        return tuple(wanted)
-    if not isinstance(out, tuple) or len(out) != count:
-        raise TypeError(f"{name}: out must be a tuple of the {count} results")
-    return tuple(deliver_all(name, list(wanted), out))
+    return tuple(deliver_all(name, op(*arguments, False)[:count], out))
 
 
 def _wide(coefficients: Any) -> Any:

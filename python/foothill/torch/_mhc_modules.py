@@ -10,8 +10,7 @@ from torch.compiler import is_dynamo_compiling
 from foothill._binding import MHC_MAX_STREAMS, infer
 from foothill.torch._mhc_functional import mhc_post, mhc_pre, mhc_pre_sinkhorn
 from foothill.torch._mhc_ops import apply_pre
-from foothill.torch._modules import KERNEL_DTYPES, fits_a_kernel
-from foothill.torch._operator import AUTOGRAD, has_kernels, route
+from foothill.torch._operator import AUTOGRAD, KERNEL_DTYPES, fits_a_kernel, has_kernels, route
 
 
 class HyperConnection(nn.Module):

@@ -1,13 +1,13 @@
 """The hyper-connections' operators of `torch.ops.foothill`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from foothill.torch import _mhc_composite as composite
-from foothill.torch._operator import Operator, Spec, empty, quick_apply
+from foothill.torch._operator import Operator, Spec, alone, empty, quick_apply
 
 _PARAMETERS = "Tensor phi, Tensor alpha, Tensor bias, Tensor? gamma, Tensor? premix"
 _OPTIONS = "int? iters, float norm_eps, float hc_eps"
@@ -115,10 +115,6 @@ def _record_post_pre(*arguments: Any) -> Any:
     return *_apply_post_pre(arguments[9:12], *arguments[:9]), None, None
 
 
-def _alone(operator: Operator) -> Callable[..., tuple[Tensor, ...]]:
-    return lambda *arguments: (operator(*arguments),)
-
-
 PRE_BACKWARD = Operator(
     "mhc_pre_backward(Tensor grad_h_in, Tensor? grad_h_post, Tensor? grad_h_res,"
     " Tensor? grad_h_pre, Tensor? grad_x_post, Tensor h_mix, Tensor inv_rms, Tensor x,"
@@ -160,7 +156,7 @@ SINKHORN = Operator(
     "mhc_sinkhorn(Tensor logits, int iters, float eps) -> Tensor",
     fake=lambda spec, logits, *_: empty(logits, spec, logits.shape),
     composite=composite.sinkhorn,
-    backward=_alone(SINKHORN_BACKWARD),
+    backward=alone(SINKHORN_BACKWARD),
 )
 PERMUTATIONS_BACKWARD = Operator(
     "mhc_permutations_backward(Tensor grad_out, Tensor logits) -> Tensor",
@@ -171,5 +167,5 @@ PERMUTATIONS = Operator(
     "mhc_permutations(Tensor logits) -> Tensor",
     fake=_fake_permutations,
     composite=composite.permutations,
-    backward=_alone(PERMUTATIONS_BACKWARD),
+    backward=alone(PERMUTATIONS_BACKWARD),
 )

@@ -2,6 +2,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.compiler import is_dynamo_compiling
 from torch.fx import Proxy
 from torch.jit._trace import is_tracing
 from torch.nn.utils.rnn import PackedSequence
@@ -9,20 +10,7 @@ from torch.nn.utils.rnn import PackedSequence
 from foothill._binding import MAX_RANK, infer
 from foothill._types import Approximate
 from foothill.torch._functional import geglu, gru, leaky_relu
-from foothill.torch._operator import has_kernels
-
-KERNEL_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
-
-
-def fits_a_kernel(x: object) -> bool:
-    """Whether the kernels take a tensor of this make. A tracer's proxy cannot promise it."""
-    return (
-        isinstance(x, Tensor)
-        and not x.is_nested
-        and x.layout == torch.strided
-        and x.dim() <= MAX_RANK
-        and not is_tracing()
-    )
+from foothill.torch._operator import KERNEL_DTYPES, autocasts, direct, fits_a_kernel, has_kernels
 
 
 class LeakyReLU(nn.LeakyReLU):
@@ -65,6 +53,16 @@ class GRU(nn.GRU):
     """A drop-in `torch.nn.GRU`. PyTorch's own serves float64, and devices with no kernels."""
 
     def forward(self, input: Any, hx: Tensor | None = None) -> Any:
+        # The cost of one frame is mostly that of Python.
+        if (
+            not (self.training or is_dynamo_compiling() or autocasts())
+            and type(input) is Tensor
+            and input.dtype in KERNEL_DTYPES
+            and input.dim() == 3
+        ):
+            options = self.num_layers, self.bias, self.bidirectional, self.batch_first
+            if result := direct.gru(input, self._weights(), hx, None, *options, None):
+                return result
         packed = isinstance(input, PackedSequence)
         x = input.data if packed else input
         if (
@@ -93,14 +91,17 @@ class GRU(nn.GRU):
         output, hy = self._run(x.unsqueeze(1), None if hx is None else hx.unsqueeze(1), None, False)
         return output.squeeze(1), hy.squeeze(1)
 
+    def _weights(self) -> list[Tensor]:
+        # getattr is slow, but finds a weight that pruning or a parametrisation computes.
+        own: dict[str, Any] = self._parameters
+        return [
+            own[name] if name in own else getattr(self, name) for name in self._flat_weights_names
+        ]
+
     def _run(
         self, x: Tensor, hx: Tensor | None, batch_sizes: Tensor | None, batch_first: bool
     ) -> tuple[Tensor, Tensor]:
-        # getattr is slow, but finds a weight that pruning or a parametrisation computes.
-        own: dict[str, Any] = self._parameters
-        params = [
-            own[name] if name in own else getattr(self, name) for name in self._flat_weights_names
-        ]
+        params = self._weights()
         if torch.is_grad_enabled() and (
             batch_first if params[0].requires_grad else x.requires_grad
         ):

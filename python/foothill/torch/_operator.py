@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.autograd import forward_ad
 from torch.compiler import is_dynamo_compiling
+from torch.jit._trace import is_tracing
 
 from foothill import _binding
 from foothill._types import dtype_name
@@ -26,6 +27,8 @@ autocasts = torch._C._is_any_autocast_enabled
 
 Spec = tuple[str, list[int]]
 
+KERNEL_DTYPES = (torch.float32, torch.float16, torch.bfloat16)
+
 _library = torch.library.Library("foothill", "DEF")
 _CUDA_IS_BUILT = _binding.cuda_is_built()
 
@@ -36,6 +39,17 @@ def has_kernels(x: Tensor) -> bool:
         return x.is_cpu
     # Dynamo cannot call the binding. The operators that it records ask again when they run.
     return _CUDA_IS_BUILT and (is_dynamo_compiling() or kernels.serves_gpu(x.device.index))
+
+
+def fits_a_kernel(x: object) -> bool:
+    """Whether the kernels take a tensor of this make. A tracer's proxy cannot promise it."""
+    return (
+        isinstance(x, Tensor)
+        and not x.is_nested
+        and x.layout == torch.strided
+        and x.dim() <= _binding.MAX_RANK
+        and not is_tracing()
+    )
 
 
 def _spec(argument: object) -> object:
@@ -248,3 +262,8 @@ class Operator:
         methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
         function = type(self.name.title().replace("_", ""), (torch.autograd.Function,), methods)
         return quick_apply(function)
+
+
+def alone(operator: Operator) -> Callable[..., tuple[Tensor, ...]]:
+    """A `backward` from an operator that gives the one gradient."""
+    return lambda *arguments: (operator(*arguments),)

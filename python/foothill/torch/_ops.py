@@ -1,7 +1,7 @@
 """The operators of `torch.ops.foothill`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from foothill._types import dtype_name
 from foothill.torch import _composite
-from foothill.torch._operator import Operator, Spec, empty
+from foothill.torch._operator import Operator, Spec, alone, empty
 
 
 def _fake_like(spec: Spec, x: Tensor, *_: object) -> Tensor:
@@ -28,8 +28,21 @@ def _fake_half(spec: Spec, x: Tensor, dim: int, *_: object) -> Tensor:
     return empty(x, spec, shape)
 
 
-def _fake_grad_x(spec: Spec, grad_out: Tensor, x: Tensor, *_: object) -> Tensor:
-    return empty(x, spec, x.shape)
+def _with_backward(
+    schema: str, fake: Callable[..., Any], composite: Callable[..., Tensor]
+) -> tuple[Operator, Operator]:
+    """An operator of one tensor, and its `_backward`, which takes `grad_out` and its arguments."""
+
+    def gradient(grad_out: Tensor, x: Tensor, *attributes: object) -> Any:
+        return _composite.gradients_of(lambda x: [composite(x, *attributes)], [x], [grad_out])[0]
+
+    backward = Operator(
+        schema.replace("(", "_backward(Tensor grad_out, ", 1),
+        fake=lambda spec, _, x, *attributes: empty(x, spec, x.shape),
+        composite=gradient,
+    )
+    forward = Operator(schema, fake=fake, composite=composite, backward=alone(backward))
+    return forward, backward
 
 
 _PACKED = {"int4": 2, "int32": 8}
@@ -85,20 +98,13 @@ LEAKY_RELU = Operator(
     "leaky_relu(Tensor x, float negative_slope) -> Tensor",
     fake=_fake_like,
     composite=functional.leaky_relu,
-    backward=lambda *arguments: (LEAKY_RELU_BACKWARD(*arguments),),
+    backward=alone(LEAKY_RELU_BACKWARD),
 )
 
-GEGLU_BACKWARD = Operator(
-    "geglu_backward(Tensor grad_out, Tensor x, int dim, str approximate, bool activate_left)"
-    " -> Tensor",
-    fake=_fake_grad_x,
-    composite=_composite.geglu_backward,
-)
-GEGLU = Operator(
+GEGLU, GEGLU_BACKWARD = _with_backward(
     "geglu(Tensor x, int dim, str approximate, bool activate_left) -> Tensor",
-    fake=_fake_half,
-    composite=_composite.geglu,
-    backward=lambda *arguments: (GEGLU_BACKWARD(*arguments),),
+    _fake_half,
+    _composite.geglu,
 )
 
 GATED_GELU_BACKWARD = Operator(
@@ -115,16 +121,8 @@ GATED_GELU = Operator(
     promotes=True,
 )
 
-SWIGLU_BACKWARD = Operator(
-    "swiglu_backward(Tensor grad_out, Tensor x, int dim) -> Tensor",
-    fake=_fake_grad_x,
-    composite=_composite.swiglu_backward,
-)
-SWIGLU = Operator(
-    "swiglu(Tensor x, int dim) -> Tensor",
-    fake=_fake_half,
-    composite=_composite.swiglu,
-    backward=lambda *arguments: (SWIGLU_BACKWARD(*arguments),),
+SWIGLU, SWIGLU_BACKWARD = _with_backward(
+    "swiglu(Tensor x, int dim) -> Tensor", _fake_half, _composite.swiglu
 )
 
 DYNAMIC_QUANT = Operator(

@@ -128,22 +128,22 @@ class Passes {
       : plan_(plan),
         launch_(launch),
         by_column_(plan.mode == QuantMode::per_channel),
-        joins_rows_(joins_rows(plan)) {
+        joins_rows_(joins_rows(plan)),
+        x_staged_(needs_stage(plan.x)) {
     const bool streaming = plan.schedule.streaming;
-    const bool x_staged = !plan.x.fits_kernel() || joins_rows_;
     const bool smooth_staged = plan.smooth.dtype != DType::none && !plan.smooth.fits_kernel();
     const bool values_staged =
-        !plan.values.fits_kernel() ||
-        (joins_rows_ && (streaming || plan.values.row_stride != plan.plane.columns)) ||
-        (streaming && !rows_start_lines(launch.output(0), plan.values, plan.outer, kValues));
+        needs_stage(plan.values) ||
+        (streaming &&
+         (joins_rows_ || !rows_start_lines(launch.output(0), plan.values, plan.outer, kValues)));
     cpu::TileLimit limit(region.rows * region.columns);
-    if (x_staged) limit.add(plan.x, false);
+    if (x_staged_) limit.add(plan.x, false);
     if (smooth_staged && !by_column_) limit.add(plan.smooth, false);
     if (values_staged) limit.add(plan.values, streaming);
     tile_ = limit.fit(region);
     if (smooth_staged && by_column_)
       tile_.rows = std::min(tile_.rows, cpu::kStageBytes / Index{sizeof(float)});
-    x_.open(plan.x, x_staged, tile_);
+    x_.open(plan.x, x_staged_, tile_);
     smooth_.open(plan.smooth, smooth_staged, {1, by_column_ ? tile_.rows : tile_.columns});
     values_.open(plan.values, values_staged, streaming);
   }
@@ -173,6 +173,10 @@ class Passes {
     TileSize size;
   };
 
+  bool needs_stage(const cpu::TileLayout& layout) const {
+    return layout.needs_stage(joins_rows_ ? plan_.plane.columns : 0);
+  }
+
   static Index offset(const cpu::TileLayout& layout, Index origin, Index row, Index column) {
     return bytes_of(origin + row * layout.row_stride + column * layout.column_stride, layout.dtype);
   }
@@ -182,9 +186,8 @@ class Passes {
   void for_each_tile(const Region& region, Lookahead ahead, const Visit& visit) {
     const Index end_row = region.row + region.size.rows;
     const Index end_column = region.column + region.size.columns;
-    QuantTile tile{.x{},
-                   .size{},
-                   .ahead = plan_.schedule.prefetch && plan_.x.fits_kernel() ? ahead : Lookahead{}};
+    QuantTile tile{
+        .x{}, .size{}, .ahead = plan_.schedule.prefetch && !x_staged_ ? ahead : Lookahead{}};
     TileSize size;
     for (Index row = region.row; row < end_row; row += size.rows) {
       size.rows = std::min(tile_.rows, end_row - row);
@@ -213,6 +216,7 @@ class Passes {
   const Launch& launch_;
   bool by_column_;
   bool joins_rows_;
+  bool x_staged_;
   TileSize tile_;
   cpu::InputPort x_;
   cpu::InputPort smooth_;

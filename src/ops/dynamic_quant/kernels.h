@@ -2,10 +2,8 @@
 
 #include <cstdint>
 
-#include "core/plan.h"
-#include "cpu/map.h"
+#include "cpu/machine.h"
 #include "cpu/port.h"
-#include "cuda/map.h"
 
 namespace foothill {
 

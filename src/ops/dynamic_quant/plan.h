@@ -27,6 +27,7 @@ struct QuantProblem {
   Index offset_stride = 0;
 };
 
+/// For a transposed x, its rows and columns and so its mode may be swapped.
 struct DynamicQuantPlan : QuantProblem {
   QuantKernels kernels;
   cpu::Schedule schedule;

@@ -1,6 +1,5 @@
 #include "foothill/geglu.h"
 #include "ops/geglu/kernels.h"
-#include "ops/halves.h"
 
 namespace foothill {
 namespace {
@@ -21,52 +20,38 @@ TensorSpec infer_gated(const Contract& op, const TensorSpec& gate, const TensorS
   return gate;
 }
 
-TensorSpec infer_output(const Contract& op, const TensorSpec& x, const GegluOptions& options) {
-  check_form(op, options.form);
-  return infer_half(op, x, options.dim);
+/// `caller` names a refusal of the options.
+GatedOperator<GegluVariant> with(const GegluOptions& options, const Contract& caller) {
+  check_form(caller, options.form);
+  return {kForward, kBackward, options.dim, options.activate_left, {{}, options.form}};
 }
 
 }  // namespace
 
 TensorSpec infer_geglu(const TensorSpec& x, const GegluOptions& options) {
-  return infer_output(kForward, x, options);
+  return with(options, kForward).infer(x);
 }
 
 Plan plan_geglu(const Layout& x, const Layout& out, const Layout& gelu,
                 const GegluOptions& options) {
-  const TensorSpec half = infer_geglu(x, options);
-  kForward.expect("out", out, half);
-  if (gelu.present()) kForward.expect("gelu", gelu, half);
-  return make_plan({kForward, {{"x", x}}, {{"out", out}, {"gelu", gelu}}}, [&](auto on) {
-    const Halves in(x, options.dim, options.activate_left);
-    const auto kernel = kernel_for(on, GegluVariant{x.dtype, options.form, false, gelu.present()});
-    return plan_map(kernel, {{in.linear(0), in.gate(0)}, {{0, out}, {1, gelu}}});
-  });
+  return with(options, kForward).plan(x, out, Operands::Named{"gelu", gelu});
 }
 
 TensorSpec infer_geglu_backward(const TensorSpec& grad_out, const TensorSpec& x,
                                 const TensorSpec& gelu, const GegluOptions& options) {
-  const TensorSpec half = infer_output(kBackward, x, options);
-  kBackward.expect("grad_out", grad_out, half);
+  const auto op = with(options, kBackward);
+  const TensorSpec grad_x = op.infer_backward(grad_out, x);
   if (gelu.present()) {
-    kBackward.expect("gelu", gelu, half);
+    kBackward.expect("gelu", gelu, op.infer(x));
     kBackward.expect_shape("gelu", gelu, grad_out.shape);
   }
-  return x;
+  return grad_x;
 }
 
 Plan plan_geglu_backward(const Layout& grad_out, const Layout& x, const Layout& gelu,
                          const Layout& grad_x, const GegluOptions& options) {
-  kBackward.expect("grad_x", grad_x, infer_geglu_backward(grad_out, x, gelu, options));
-  Operands operands(kBackward, {{"grad_out", grad_out}, {"x", x}, {"gelu", gelu}},
-                    {{"grad_x", grad_x}});
-  return make_plan(std::move(operands), [&](auto on) {
-    const Halves in(x, options.dim, options.activate_left);
-    const Halves out(grad_x, options.dim, options.activate_left);
-    const auto kernel = kernel_for(on, GegluVariant{x.dtype, options.form, true, gelu.present()});
-    return plan_map(kernel, {{{0, grad_out}, in.linear(1), in.gate(1), {2, gelu}},
-                             {out.linear(0), out.gate(0)}});
-  });
+  if (gelu.present()) infer_geglu_backward(grad_out, x, gelu, options);
+  return with(options, kBackward).plan_backward(grad_out, x, grad_x, Operands::Named{"gelu", gelu});
 }
 
 TensorSpec infer_gated_gelu(const TensorSpec& gate, const TensorSpec& linear) {
@@ -78,7 +63,7 @@ Plan plan_gated_gelu(const Layout& gate, const Layout& linear, const Layout& out
   kGated.expect("out", out, infer_gated_gelu(gate, linear));
   return make_plan({kGated, {{"gate", gate}, {"linear", linear}}, {{"out", out}}, InPlace::allowed},
                    [&](auto on) {
-                     return plan_map(kernel_for(on, GegluVariant{gate.dtype, form, false, false}),
+                     return plan_map(kernel_for(on, GegluVariant{{gate.dtype}, form}),
                                      {{{1, linear}, {0, gate}}, {{0, out}}});
                    });
 }
@@ -100,7 +85,7 @@ Plan plan_gated_gelu_backward(const Layout& grad_out, const Layout& gate, const 
   Operands operands(op, {{"grad_out", grad_out}, {"gate", gate}, {"linear", linear}},
                     {{"grad_gate", grad_gate}, {"grad_linear", grad_linear}}, InPlace::allowed);
   return make_plan(std::move(operands), [&](auto on) {
-    return plan_map(kernel_for(on, GegluVariant{gate.dtype, form, true, false}),
+    return plan_map(kernel_for(on, GegluVariant{{gate.dtype, true}, form}),
                     {{{0, grad_out}, {2, linear}, {1, gate}}, {{1, grad_linear}, {0, grad_gate}}});
   });
 }

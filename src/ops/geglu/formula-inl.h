@@ -27,13 +27,8 @@ class GeluAt {
 inline MapKernel choose_kernel(const GegluVariant& variant) {
   return visit_float(variant.dtype, [&]<DType T>() {
     return visit<Gelu::erf, Gelu::tanh>(variant.form, [&]<Gelu Form>() {
-      using Forward = Gated<GeluAt<Form, T, Floats>>;
-      using Backward = GatedBackward<GeluAt<Form, T, Floats>>;
-      if (variant.backward) {
-        return variant.saved_gelu ? map_kernel<Backward, T, 4, 2>()
-                                  : map_kernel<Backward, T, 3, 2>();
-      }
-      return variant.saved_gelu ? map_kernel<Forward, T, 2, 2>() : map_kernel<Forward, T, 2, 1>();
+      using At = GeluAt<Form, T, Floats>;
+      return variant.saved ? gated_kernel<At, T, true>(variant) : gated_kernel<At, T>(variant);
     });
   });
 }

@@ -132,9 +132,8 @@ std::array<BlockAxis, kMaxRank> describe_axes(const Layout& space, const Layout&
 /// unit.
 void arrange_axes(SpaceBatchProblem& plan, std::span<BlockAxis> axes) {
   const auto depth = [&](const BlockAxis& axis) {
-    return plan.written_length(axis) == 1
-               ? std::numeric_limits<Index>::max()
-               : std::abs(plan.to_batch ? axis.batch_stride : axis.space_stride);
+    return plan.written_length(axis) == 1 ? std::numeric_limits<Index>::max()
+                                          : std::abs(plan.written_stride(axis));
   };
   for (auto next = axes.begin(); next != axes.end(); ++next) {
     std::iter_swap(next, std::ranges::max_element(next, axes.end(), {}, depth));
@@ -152,6 +151,8 @@ void arrange_axes(SpaceBatchProblem& plan, std::span<BlockAxis> axes) {
     }
     plan.axes[plan.rank++] = axis;
   }
+  // A longer run stays an axis, so that it can be cut into tiles.
+  constexpr Index kMaxUnit = cpu::kMaxZeroedWidth;
   if (plan.rank > 0 && wraps(plan.columns(), plan.unit, plan.unit) &&
       plan.unit * plan.columns().space_length <= kMaxUnit) {
     plan.unit *= plan.axes[--plan.rank].space_length;

@@ -62,12 +62,11 @@ struct Tiles {
   explicit Tiles(const SpaceBatchPlan& plan) {
     const BlockAxis& columns = plan.columns();
     plane = {plan.written_length(plan.rows()), plan.written_length(columns)};
-    row_stride = plan.to_batch ? plan.rows().batch_stride : plan.rows().space_stride;
-    column_stride = plan.to_batch ? columns.batch_stride : columns.space_stride;
+    row_stride = plan.written_stride(plan.rows());
+    column_stride = plan.written_stride(columns);
     if (plane.columns == 1) column_stride = plan.unit;
     if (plan.to_batch) {
-      pattern = {plan.unit,
-                 columns.space_length > columns.block ? columns.block * columns.space_stride : 0};
+      pattern = {plan.unit, columns.space_step()};
     } else {
       pattern = {plan.unit, columns.batch_stride, columns.block, columns.offset_stride,
                  columns.before % columns.block};
@@ -79,7 +78,8 @@ struct Tiles {
     const Index units = (unstaged ? 16 : 1) * cpu::kStreamedTileBytes / plan.unit;
     const Index down = std::abs(plan.read_stride(plan.rows()));
     const Index along = plan.read_stride(columns);
-    as_grids = columns.plain() ? along != plan.unit : down > 0 && down < along && plan.unit <= 8;
+    as_grids =
+        columns.plain() ? along != plan.unit : down > 0 && down < std::abs(along) && plan.unit <= 8;
     if (as_grids) {
       const Index room = kGridBytes / plan.unit;
       tile.columns = std::min(plane.columns, std::max(room / plane.rows, kMinGridColumns));
@@ -108,7 +108,9 @@ class Worker {
         input_(launch.input(0)),
         output_(launch.output(0)),
         at_(tiles.odometer),
-        weave_(tiles.pattern, tiles.odometer.positions() * tiles.tile.rows * tiles.tile.columns) {}
+        weave_(tiles.pattern, tiles.as_grids ? 0
+                                             : tiles.odometer.positions() * tiles.tile.rows *
+                                                   tiles.tile.columns) {}
 
   void run(Index begin, Index end) {
     at_.seek(begin);
@@ -129,6 +131,8 @@ class Worker {
   struct Span {
     Index first;
     Index last;
+
+    Index size() const { return last - first; }
   };
 
   /// Which of `count` positions, a block apart from `start`, lie within the space side.
@@ -137,22 +141,25 @@ class Worker {
     return {first, std::clamp(ceil_div(axis.space_length - start, axis.block), first, count)};
   }
 
-  cpu::Grid<std::byte> grid_at(std::byte* tile, Index row, Index column) const {
-    return {tile + row * tiles_.row_stride + column * tiles_.column_stride, tiles_.row_stride,
-            tiles_.column_stride};
+  cpu::Grid<std::byte> output_grid(Index start) const {
+    return {output_ + start, tiles_.row_stride, tiles_.column_stride};
   }
 
-  void zero_around(std::byte* tile, TileSize size, Span rows, Span columns) const {
+  /// `first` is the source of the first unit that is no padding.
+  void grid_to_batch(cpu::Grid<std::byte> tile, TileSize size, const std::byte* first, Span rows,
+                     Span columns) const {
     const auto zero = [&](Span down, Span across) {
-      static constexpr std::array<std::byte, kMaxUnit> kZeros{};
-      if (down.first < down.last && across.first < across.last)
-        cpu::copy_tile(grid_at(tile, down.first, across.first), {kZeros.data(), 0, 0},
-                       {down.last - down.first, across.last - across.first}, plan_.unit);
+      if (down.size() > 0 && across.size() > 0)
+        cpu::zero_tile(tile.at(down.first, across.first), {down.size(), across.size()}, plan_.unit);
     };
     zero({0, rows.first}, {0, size.columns});
     zero({rows.last, size.rows}, {0, size.columns});
+    if (rows.size() == 0) return;
     zero(rows, {0, columns.first});
     zero(rows, {columns.last, size.columns});
+    cpu::copy_tile(tile.at(rows.first, columns.first),
+                   {first, plan_.rows().space_step(), plan_.columns().space_step()},
+                   {rows.size(), columns.size()}, plan_.unit);
   }
 
   void tile_to_batch(Index row, Index column, TileSize size) {
@@ -182,17 +189,8 @@ class Worker {
     Index position = row * rows.block + at_[2 * plan_.rank - 3] - rows.before;
     if (tiles_.as_grids) {
       const Span real = inside ? unpadded(rows, position, size.rows) : Span{};
-      zero_around(output_ + to, size, real, {first, last});
-      if (real.first == real.last) return;
-      // A step that is never taken may be too long to work out.
-      const auto step = [](const BlockAxis& axis) {
-        return axis.space_length > axis.block ? axis.block * axis.space_stride : 0;
-      };
-      return cpu::copy_tile(
-          grid_at(output_ + to, real.first, first),
-          {input_ + from + (position + real.first * rows.block) * rows.space_stride, step(rows),
-           step(columns)},
-          {real.last - real.first, last - first}, plan_.unit);
+      if (real.size() > 0) from += (position + real.first * rows.block) * rows.space_stride;
+      return grid_to_batch(output_grid(to), size, input_ + from, real, {first, last});
     }
     for (Index r = 0; r < size.rows; ++r, position += rows.block) {
       const bool real = inside && position >= 0 && position < rows.space_length;
@@ -213,7 +211,7 @@ class Worker {
   }
 
   /// Each pair of block offsets is a grid of its own.
-  void grids_to_space(std::byte* tile, const std::byte* plane, Index row, Index column,
+  void grids_to_space(cpu::Grid<std::byte> tile, const std::byte* plane, Index row, Index column,
                       TileSize size) const {
     const BlockAxis& rows = plan_.rows();
     const BlockAxis& columns = plan_.columns();
@@ -221,7 +219,7 @@ class Worker {
     for (Index r = 0; r < ways.rows; ++r) {
       for (Index c = 0; c < ways.columns; ++c) {
         cpu::copy_tile(
-            {grid_at(tile, r, c).data, ways.rows * tiles_.row_stride,
+            {tile.at(r, c).data, ways.rows * tiles_.row_stride,
              ways.columns * tiles_.column_stride},
             {plane + batch_offset(rows, row + r) + batch_offset(columns, column + c),
              rows.batch_stride, columns.batch_stride},
@@ -239,7 +237,7 @@ class Worker {
       to += at_[2 * i] * plan_.axes[i].space_stride;
       from += batch_offset(plan_.axes[i], at_[2 * i]);
     }
-    if (tiles_.as_grids) return grids_to_space(output_ + to, input_ + from, row, column, size);
+    if (tiles_.as_grids) return grids_to_space(output_grid(to), input_ + from, row, column, size);
     from += (column + columns.before) / columns.block * columns.batch_stride;
     const BlockAxis& rows = plan_.rows();
     Index offset = (row + rows.before) % rows.block;
@@ -265,7 +263,7 @@ class Worker {
   void emit(const cpu::Weave& weave, std::byte* destination, TileSize size, Span real,
             Index lookahead, Index stream) {
     const Index unit = plan_.unit;
-    const Index count = real.last - real.first;
+    const Index count = real.size();
     const Index row_bytes = size.columns * unit;
     const bool dense_rows = tiles_.column_stride == unit;
     const bool streams = plan_.schedule.streaming && dense_rows &&

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "core/plan.h"
+#include "cpu/copy.h"
 #include "cpu/machine.h"
 
 namespace foothill {
@@ -19,11 +20,10 @@ struct BlockAxis {
   Index batch_stride = 0;
   Index offset_stride = 0;  ///< On the batch side, from one block offset to the next.
 
+  /// Between positions of one block offset. One that is never taken may be too long to work out.
+  Index space_step() const { return space_length > block ? block * space_stride : 0; }
   bool plain() const { return block == 1 && before == 0 && space_length == batch_length; }
 };
-
-/// A longer run stays an axis, so that it can be cut into tiles.
-inline constexpr Index kMaxUnit = 1024;
 
 struct SpaceBatchProblem {
   bool to_batch = true;
@@ -34,6 +34,9 @@ struct SpaceBatchProblem {
 
   Index written_length(const BlockAxis& axis) const {
     return to_batch ? axis.batch_length : axis.space_length;
+  }
+  Index written_stride(const BlockAxis& axis) const {
+    return to_batch ? axis.batch_stride : axis.space_stride;
   }
   Index read_stride(const BlockAxis& axis) const {
     return to_batch ? axis.space_stride : axis.batch_stride;

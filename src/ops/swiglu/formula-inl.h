@@ -20,8 +20,5 @@ struct SiluAt {
 };
 
 inline MapKernel choose_kernel(const SwigluVariant& variant) {
-  return visit_float(variant.dtype, [&]<DType T>() {
-    return variant.backward ? map_kernel<GatedBackward<SiluAt>, T, 3, 2>()
-                            : map_kernel<Gated<SiluAt>, T, 2>();
-  });
+  return visit_float(variant.dtype, [&]<DType T>() { return gated_kernel<SiluAt, T>(variant); });
 }

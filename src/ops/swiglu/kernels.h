@@ -1,14 +1,11 @@
 #pragma once
 
-#include "ops/elementwise.h"
+#include "ops/gated.h"
 
 #define FOOTHILL_FORMULA_FILE "ops/swiglu/formula-inl.h"
 
 namespace foothill {
 
-struct SwigluVariant {
-  DType dtype;
-  bool backward;
-};
+struct SwigluVariant : GatedVariant {};
 
 }  // namespace foothill
