@@ -165,13 +165,6 @@ constexpr std::array kEntries{ENTRY(BatchToSpaceND),
                               ENTRY(MhcSinkhornBackward),
                               ENTRY(SpaceToBatchND)};
 
-std::vector<std::vector<std::byte>> contents(const Arrays& arrays) {
-  std::vector<std::vector<std::byte>> all;
-  for (const Array& array : arrays)
-    all.emplace_back(array.storage().begin(), array.storage().end());
-  return all;
-}
-
 }  // namespace
 
 int fuzz_entries(Choices choices) {
@@ -181,7 +174,7 @@ int fuzz_entries(Choices choices) {
     return choices.rarely() ? static_cast<View>(choices.below(11)) : View::dense;
   };
   const Arrays arrays = make_arrays(valid, random, view, Memory::device);
-  const auto before = contents(arrays);
+  const auto before = snapshot(arrays);
   Arguments arguments(choices, arrays);
 
   // The table's own entry has attributes that suit the tensors, and a reference.
@@ -210,7 +203,7 @@ int fuzz_entries(Choices choices) {
   }
   const std::string message = aclGetRecentErrMsg();
   if (message.empty() || (status != ACLNN_ERR_PARAM_INVALID && status != ACLNN_ERR_PARAM_NULLPTR) ||
-      contents(arrays) != before)
+      snapshot(arrays) != before)
     throw Mismatch(
         fmt::format("a refusal wrote something, or was not plain: {}: {}", status, message));
   return 0;

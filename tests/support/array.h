@@ -93,4 +93,13 @@ class Array {
   std::shared_ptr<Mirror> mirror_;
 };
 
+using Bytes = std::vector<std::vector<std::byte>>;
+
+inline Bytes snapshot(std::span<const Array> arrays) {
+  Bytes all;
+  for (const Array& array : arrays)
+    all.emplace_back(array.storage().begin(), array.storage().end());
+  return all;
+}
+
 }  // namespace foothill::testing

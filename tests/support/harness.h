@@ -67,15 +67,6 @@ inline Array every_code(DType dtype) {
   return all;
 }
 
-using Bytes = std::vector<std::vector<std::byte>>;
-
-inline Bytes snapshot(std::span<const Array> arrays) {
-  Bytes all;
-  for (const Array& array : arrays)
-    all.emplace_back(array.storage().begin(), array.storage().end());
-  return all;
-}
-
 /// The message of the Error that `call` throws.
 inline std::string error_of(const std::function<void()>& call) {
   try {
