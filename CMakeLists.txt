@@ -1,5 +1,11 @@
-cmake_minimum_required(VERSION 3.25)
-project(foothill VERSION 0.3.1 LANGUAGES CXX DESCRIPTION "Fused neural-network operators")
+cmake_minimum_required(VERSION 4.4)
+project(foothill VERSION 0.4.0 LANGUAGES CXX DESCRIPTION "Fused neural-network operators")
+
+# The newest cross-compiler that the AArch64 tests can get is GCC 15.
+if((CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)
+   OR (CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "${CMAKE_CXX_COMPILER} is version ${CMAKE_CXX_COMPILER_VERSION}, but Foothill needs GCC 16 or Clang 22.")
+endif()
 
 option(FOOTHILL_BUILD_TESTS "Build the tests and the examples" OFF)
 option(FOOTHILL_BUILD_PYTHON "Build the Python binding, as pip does" OFF)
@@ -9,7 +15,8 @@ set(FOOTHILL_CUDA AUTO CACHE STRING "Build the CUDA back end: ON, OFF, AUTO if n
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
-set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

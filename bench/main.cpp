@@ -4,7 +4,10 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
+#include <ostream>
 
 #include "arithmetic.h"
 #include "floors.h"
@@ -170,7 +173,7 @@ void register_rows() {
 }
 
 /// One short line per row.
-class Lines : public benchmark::BenchmarkReporter {
+struct Lines : benchmark::BenchmarkReporter {
   bool ReportContext(const Context& context) override {
     PrintBasicContext(&GetOutputStream(), context);
     return true;

@@ -1,10 +1,13 @@
 # Cross-compiles for AArch64 on Debian, and runs the programs under qemu-user.
-# tools/arm_libraries.sh fills the folder of libraries.
+# `./dev arm` fills the folders of the compiler and the libraries.
 
 set(CMAKE_SYSTEM_NAME Linux)
 set(CMAKE_SYSTEM_PROCESSOR aarch64)
-set(CMAKE_CXX_COMPILER aarch64-linux-gnu-g++)
-set(CMAKE_FIND_ROOT_PATH "${CMAKE_CURRENT_LIST_DIR}/../build/arm/libraries" /usr/aarch64-linux-gnu)
+cmake_path(SET folder NORMALIZE "${CMAKE_CURRENT_LIST_DIR}/../build/arm")
+set(target "${folder}/compiler/aarch64-conda-linux-gnu")
+set(CMAKE_CXX_COMPILER "${folder}/compiler/bin/aarch64-conda-linux-gnu-g++")
+set(CMAKE_LIBRARY_ARCHITECTURE aarch64-linux-gnu)  # Where Debian keeps its libraries.
+set(CMAKE_FIND_ROOT_PATH "${folder}/libraries" "${target}/sysroot")
 set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 set(CMAKE_FIND_ROOT_PATH_MODE_PACKAGE ONLY)
-set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu)
+set(CMAKE_CROSSCOMPILING_EMULATOR qemu-aarch64 -cpu neoverse-n1 -L "${target}/sysroot" -E "LD_LIBRARY_PATH=${target}/lib")

@@ -20,7 +20,6 @@ if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit 12.5 REQUIRED)
-set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)  # CMake knows it only from 3.25.2.
 
 # Linked statically, so that the library loads where there is no toolkit and no driver.
 add_library(foothill_cuda_runtime INTERFACE)
@@ -29,6 +28,7 @@ target_link_libraries(foothill_cuda_runtime INTERFACE CUDA::cudart_static)
 function(foothill_add_kernels library)
   set(name ${library}_kernels)
   add_library(${name} OBJECT ${ARGN})
+  # nvcc 13.0 has no C++23, so the headers that kernels include keep to C++20.
   set_target_properties(${name} PROPERTIES CUDA_STANDARD 20 CUDA_EXTENSIONS OFF CUDA_VISIBILITY_PRESET hidden)
   target_include_directories(${name} PRIVATE $<TARGET_PROPERTY:${library},INCLUDE_DIRECTORIES>)
   target_compile_definitions(${name} PRIVATE FOOTHILL_HAS_CUDA=1)

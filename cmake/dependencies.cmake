@@ -22,18 +22,18 @@ endfunction()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(Threads REQUIRED)
 
-foothill_dependency(hwy 1.0.3 google/highway 1.2.0
+foothill_dependency(hwy 1.0.3 google/highway 1.4.0
   HWY_ENABLE_CONTRIB HWY_ENABLE_EXAMPLES HWY_ENABLE_INSTALL HWY_ENABLE_TESTS)
 if(NOT TARGET hwy::hwy)
   add_library(hwy::hwy ALIAS hwy)
 endif()
-foothill_dependency(fmt 9.1 fmtlib/fmt 11.0.2 FMT_INSTALL)
+foothill_dependency(fmt 9.1 fmtlib/fmt 12.2.0 FMT_INSTALL)
 
 if(FOOTHILL_BUILD_TESTS)
-  foothill_dependency(GTest 1.11 google/googletest v1.15.2 BUILD_GMOCK INSTALL_GTEST)
+  foothill_dependency(GTest 1.11 google/googletest v1.18.0 BUILD_GMOCK INSTALL_GTEST)
 endif()
 if(FOOTHILL_BUILD_BENCH)
-  foothill_dependency(benchmark 1.7 google/benchmark v1.9.0
+  foothill_dependency(benchmark 1.7 google/benchmark v1.9.5
     BENCHMARK_ENABLE_INSTALL BENCHMARK_ENABLE_TESTING)
 endif()
 

@@ -45,8 +45,7 @@ TEST(Docs, ShowEveryChipLimit) {
   const auto limits =
       matches(read(root() / "src/aclnn/chip_limits.cpp"), R"re(Generation::\w+,\s+"([^"]+)")re");
   EXPECT_GT(limits.size(), 5U);
-  for (const std::string& limit : limits)
-    EXPECT_NE(page.find("| " + limit + " |"), std::string::npos) << limit;
+  for (const std::string& limit : limits) EXPECT_TRUE(page.contains("| " + limit + " |")) << limit;
 }
 
 }  // namespace

@@ -5,6 +5,8 @@
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
 
+#include <ranges>
+
 #include "attributes.h"
 #include "call.h"
 #include "host/dtypes.h"
@@ -93,12 +95,12 @@ nb::object custom(Call& call, handle self, handle inputs, handle attributes, han
   const kit::Schema& schema = op.schema();
   call.rename(schema.type);
   kit::Arguments arguments;
-  for (std::size_t i = 0; const ops::OpAttrDef& declared : schema.attributes)
+  for (const auto& [i, declared] : std::views::enumerate(schema.attributes))
     arguments.attributes.push_back(
-        parse_attribute(attributes[i++], call.argument(declared.name), declared.value));
-  for (std::size_t i = 0; const Parameter& declared : schema.inputs) {
+        parse_attribute(attributes[i], call.argument(declared.name), declared.value));
+  for (const auto& [i, declared] : std::views::enumerate(schema.inputs)) {
     std::vector<kit::Value>& values = arguments.tensors.emplace_back();
-    for (const handle object : values_of(call, declared, inputs[i++])) {
+    for (const handle object : values_of(call, declared, inputs[i])) {
       auto numbers = parse_numbers(object, call.argument(declared.name), declared.form);
       values.push_back({call.input(declared.name, numbers ? Py_None : object).view, ge::FORMAT_ND,
                         std::move(numbers)});
@@ -122,7 +124,7 @@ nb::object custom(Call& call, handle self, handle inputs, handle attributes, han
     nb::list members;
     for (const handle object : given[i]) {
       const TensorSpec spec = object.is_none() && declared.twin < 0 ? inferred[flat] : TensorSpec();
-      if (!spec.shape.has_rank() || std::ranges::count(spec.shape, kUnknown) > 0)
+      if (!spec.shape.has_rank() || std::ranges::contains(spec.shape, kUnknown))
         call.argument(declared.name)
             .refuse(Error::Kind::value,
                     "has no shape that the project infers, so it must be given in `out`");

@@ -23,7 +23,7 @@ inline double parse_attribute(nb::handle value, const Argument& argument) {
 
 template <>
 inline std::int64_t parse_attribute(nb::handle value, const Argument& argument) {
-  return parse<std::int64_t>(value, argument, "an integer");
+  return parse<std::int64_t>(value, argument, "a 64-bit integer");
 }
 
 template <std::size_t>

@@ -43,7 +43,7 @@ std::int64_t width(const Call& t) { return t[0].shape.back(); }
 bool has_untuned_streams(const Call& t) { return streams(t) < 4 || streams(t) % 2 != 0; }
 bool is_f32(const Call& t) { return t[0].dtype == DType::f32; }
 bool has_unaligned_width(const Call& t) { return width(t) % 128 != 0 || width(t) > 100'000; }
-bool starts_empty(const Call& t) { return std::ranges::count(t[0].shape, 0) > 0; }
+bool starts_empty(const Call& t) { return std::ranges::contains(t[0].shape, 0); }
 
 // Where some tensors of the mHC entries are.
 constexpr std::size_t kPostRes = 1;
@@ -91,7 +91,7 @@ constexpr std::array kLimits{
     Limit{"aclnnGRUBackward", Generation::newest, "an empty tensor",
           [](const Call& t) {
             return std::ranges::any_of(t.tensors.all, [](const Layout& layout) {
-              return std::ranges::count(layout.shape, 0) > 0;
+              return std::ranges::contains(layout.shape, 0);
             });
           }},
     Limit{"aclnnMhcPre aclnnMhcPost", Generation::newest, "f32 streams", is_f32},

@@ -37,7 +37,7 @@ Plan plan_backward(const Layouts& t, const MhcPreOptions& options) {
 }
 
 TensorArgument in_v2(std::string_view function, const TensorArgument& argument) {
-  return function.find("V2") != std::string_view::npos ? argument : TensorArgument{};
+  return function.contains("V2") ? argument : TensorArgument{};
 }
 
 /// The other mode only permits cheaper products.

@@ -25,7 +25,7 @@ void expect_whole_bytes(const Contract& op, std::string_view name, const Layout&
 
 Extent measure(const Contract& op, std::string_view name, const Layout& layout) {
   if (!layout.present()) return {};
-  if (!layout.shape.has_rank() || std::ranges::count(layout.shape, kUnknown) > 0) {
+  if (!layout.shape.has_rank() || std::ranges::contains(layout.shape, kUnknown)) {
     op.refuse("{} is {}, but only shape inference takes unknown or negative lengths", name,
               to_string(layout));
   }
@@ -219,9 +219,10 @@ void Operands::check_reachable(Plan::Inputs inputs, Plan::Outputs outputs,
   if (const Overlap found = overlap(output.layout, other.layout, distance); found != Overlap::no) {
     contract_.refuse(
         "{0} {1} {2}, but must be apart from it{3} ({0} is {4}; {2} is {5}, and starts {6} bytes "
-        "later)",
+        "{7})",
         output.name, describe(found), other.name, may_coincide ? " or exactly the same view" : "",
-        to_string(output.layout), to_string(other.layout), distance);
+        to_string(output.layout), to_string(other.layout), std::abs(distance),
+        distance < 0 ? "earlier" : "later");
   }
 }
 

@@ -41,7 +41,7 @@ class MapRun {
     joins_rows_ = plane.rows > 1 && plane.columns < (transposed ? 1 : 4) * kMaxBlockLength &&
                   plane.columns % kMaxBlockLength != 0;
     in_place_ = std::ranges::any_of(launch.outputs, [&](const void* output) {
-      return output != nullptr && std::ranges::count(launch.inputs, output) > 0;
+      return output != nullptr && std::ranges::contains(launch.inputs, output);
     });
     // In place, the lines to be written are in the cache already.
     streaming_ = loops.schedule.streaming && !in_place_;

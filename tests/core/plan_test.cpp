@@ -111,7 +111,7 @@ TEST(Overlap, IsRefusedExactlyWhenAByteIsShared) {
         std::ranges::any_of(
             bytes_touched(x, distance), [&](Index byte) { return distinct.contains(byte); });
     const std::string error = error_of([&] { leaky_relu({middle + distance, x}, {middle, out}); });
-    ASSERT_EQ(error.find("shares memory") != std::string::npos, shared)
+    ASSERT_EQ(error.contains("shares memory"), shared)
         << error << to_string(x.strides) << to_string(out.strides);
     accepted += shared ? 0 : 1;
   }

@@ -99,7 +99,7 @@ int fuzz_inference(Choices choices) {
     infer(arguments);
     return 1;
   } catch (const Error& error) {
-    if (std::string_view(error.what()).find(": ") == std::string_view::npos) throw;
+    if (!std::string_view(error.what()).contains(": ")) throw;
     return 0;
   }
 }

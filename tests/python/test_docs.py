@@ -18,7 +18,7 @@ PAGES = [
 # These build or install Foothill itself, as CI has done by now, or need the CUDA toolkit.
 ELSEWHERE = re.compile(r"^(\./dev|pip install|cmake --install|nvcc) .*\n", re.MULTILINE)
 
-CMAKE_PROJECT = """cmake_minimum_required(VERSION 3.25)
+CMAKE_PROJECT = """cmake_minimum_required(VERSION 4.4)
 project(snippet CXX)
 file(WRITE main.cpp "int main() {}")
 add_executable(app main.cpp)

@@ -234,7 +234,7 @@ def test_a_shape_flag_replaces_values_and_half_a_tolerance_keeps_the_other(sweep
     case = {"inputs": {"x": {"values": [1, 2]}}, "tolerance": {"absolute": 1e-7}}
     with replaced(project / "foothill.json", json.dumps(case).encode()):
         status, text = sweep("--shape", "x=999")
-    assert status == 0 and "PASS: 2 passed" in text
+    assert status == 0 and "PASS: 4 passed" in text
 
 
 def test_a_case_file_may_be_saved_by_windows(sweep, project):

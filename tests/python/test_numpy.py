@@ -189,8 +189,8 @@ X = np.ones((4, 6), np.float32)
             lambda: foothill.leaky_relu(X, out=np.broadcast_to(X, X.shape)),
         ),
         (ValueError, "out shares memory with x", lambda: foothill.geglu(X, out=X[:, :3])),
-        (ValueError, "approximate is '.ud800'", lambda: foothill.geglu(X, approximate="\ud800")),
-        (ValueError, "approximate is 'tanh.x00'", lambda: foothill.geglu(X, approximate="tanh\0")),
+        (ValueError, r"approximate is '\ud800'", lambda: foothill.geglu(X, approximate="\ud800")),
+        (ValueError, r"approximate is 'tanh\x00'", lambda: foothill.geglu(X, approximate="tanh\0")),
         (TypeError, "out has type list", lambda: foothill.leaky_relu(X, out=[])),
         (TypeError, "must be a tuple of the 3 results", lambda: foothill.dynamic_quant(X, out=X)),
         (

@@ -21,7 +21,7 @@ constexpr Index kLine = 64;
 Strides strides_of(const TensorSpec& spec, View view) {
   const int rank = spec.shape.rank();
   std::vector<int> inner_first(rank);
-  std::iota(inner_first.rbegin(), inner_first.rend(), 0);
+  std::ranges::iota(inner_first.rbegin(), inner_first.rend(), 0);
   if (view == View::transposed && rank >= 2) std::swap(inner_first[0], inner_first[1]);
   if (view == View::column_major) std::ranges::reverse(inner_first);
 

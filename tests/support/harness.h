@@ -78,7 +78,7 @@ inline std::string error_of(const std::function<void()>& call) {
 }
 
 inline ::testing::AssertionResult contains(std::string_view text, std::string_view part) {
-  if (text.find(part) != std::string_view::npos) return ::testing::AssertionSuccess();
+  if (text.contains(part)) return ::testing::AssertionSuccess();
   return ::testing::AssertionFailure() << '"' << text << "\" lacks \"" << part << '"';
 }
 

@@ -126,7 +126,7 @@ std::vector<std::vector<Index>> ones(const Config& c) {
   std::vector<std::vector<Index>> all(c.logits().shape.back());
   for (Index p = 0; p < std::ssize(all); ++p) {
     std::vector<Index> unused(c.n);
-    std::iota(unused.begin(), unused.end(), 0);
+    std::ranges::iota(unused, 0);
     for (Index row = 0, place = std::ssize(all); row < c.n; ++row) {
       place /= c.n - row;
       const auto chosen = unused.begin() + p / place % (c.n - row);

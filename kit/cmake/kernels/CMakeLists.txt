@@ -1,6 +1,6 @@
 # Compiles a project's kernel once for each column of types. foothill_add_operator runs this.
 
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(foothill_kernels LANGUAGES CXX)
 
 get_filename_component(work "${PROJECT_BINARY_DIR}" DIRECTORY)

@@ -1,6 +1,6 @@
 # What `foothill op build` configures, with the project's folder as DIRECTORY.
 
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(foothill_operator LANGUAGES CXX)
 
 find_package(foothill REQUIRED PATHS "${CMAKE_CURRENT_LIST_DIR}/.." NO_DEFAULT_PATH)

@@ -28,7 +28,7 @@ struct Declared {
 std::string_view type_of(const Schema& schema, std::size_t tensor, bool arrays_as_tensors) {
   const Parameter& parameter = schema.tensor(tensor);
   const bool is_in_place =
-      std::ranges::count(schema.outputs, static_cast<int>(tensor), &Parameter::twin) > 0;
+      std::ranges::contains(schema.outputs, static_cast<int>(tensor), &Parameter::twin);
   if (parameter.form == Form::list) return "const aclTensorList*";
   if (parameter.form == Form::scalar) return "const aclScalar*";
   if (parameter.form == Form::tensor || arrays_as_tensors)
@@ -46,7 +46,7 @@ struct Phase {
 };
 
 std::vector<Phase> phases_of(const Schema& schema) {
-  const bool has_arrays = std::ranges::count(schema.inputs, Form::array, &Parameter::form) > 0;
+  const bool has_arrays = std::ranges::contains(schema.inputs, Form::array, &Parameter::form);
   std::vector<Phase> phases;
   for (const bool as_tensors : {false, true}) {
     if (as_tensors && !has_arrays) break;

@@ -55,14 +55,13 @@ KernelEntry find_entry(const Schema& schema, const fs::path& project, const std:
   fs::path file = folder / (setting("opFile.value") + ".cpp");
   if (!fs::exists(file)) {
     std::vector<fs::path> sources;
-    std::ranges::copy_if(fs::directory_iterator(folder), std::back_inserter(sources),
-                         [](const fs::path& each) {
-                           // As project_files.cmake, it leaves out hidden files and those of
-                           // another chip.
-                           const std::string own = each.filename();
-                           return own.ends_with(".cpp") && !own.starts_with('.') &&
-                                  own.find("arch35") == std::string::npos;
-                         });
+    std::ranges::copy_if(
+        fs::directory_iterator(folder), std::back_inserter(sources), [](const fs::path& each) {
+          // As project_files.cmake, it leaves out hidden files and those of
+          // another chip.
+          const std::string own = each.filename();
+          return own.ends_with(".cpp") && !own.starts_with('.') && !own.contains("arch35");
+        });
     if (sources.size() != 1)
       Contract(schema.type).refuse("{} is missing, but must hold the kernel", file.string());
     file = sources[0];
@@ -70,7 +69,7 @@ KernelEntry find_entry(const Schema& schema, const fs::path& project, const std:
   const std::string source = read(file);
   const std::vector<std::string> entries = entries_in(source);
   std::string function = setting("opInterface.value");
-  if (!entries.empty() && std::ranges::count(entries, function) == 0) function = entries.back();
+  if (!entries.empty() && !std::ranges::contains(entries, function)) function = entries.back();
   return {file, source, function};
 }
 

@@ -71,6 +71,7 @@ ge::graphStatus give_outputs(gert::InferShapeContext& context, const gert::Shape
 
 const gert::Shape& EnsureNotScalar(const gert::Shape& shape) {
   static const gert::Shape one{1};
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): projects expect this signature.
   return shape.IsScalar() ? one : shape;
 }
 

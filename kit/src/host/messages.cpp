@@ -43,7 +43,7 @@ void warn_once(const std::string& message) {
     acl::warn(message);
 }
 
-// NOLINTNEXTLINE(cert-dcl50-cpp): projects give printf's formats.
+// NOLINTNEXTLINE(modernize-avoid-variadic-functions): projects give printf's formats.
 void log(Level level, Where where, const char* format, ...) {
   // NOLINTNEXTLINE(concurrency-mt-unsafe): we never set any.
   if (level == Level::detail && std::getenv("FOOTHILL_LOG") == nullptr) return;

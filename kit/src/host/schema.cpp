@@ -94,7 +94,7 @@ std::vector<Column> read_columns(const Contract& op, const Definitions& tensors)
       mixes = std::move(longer);
     }
     std::ranges::copy_if(mixes, std::back_inserter(all),
-                         [&](const Column& mix) { return std::ranges::count(all, mix) == 0; });
+                         [&](const Column& mix) { return !std::ranges::contains(all, mix); });
   }
   return all;
 }

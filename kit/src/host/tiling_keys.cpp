@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "ascendc/host_api/tiling/template_argument.h"
@@ -44,7 +45,7 @@ std::vector<Values> mixes_of(const KeyTemplate& declared, const std::vector<KeyP
       kKeys.refuse("an ASCENDC_TPL_ARGS_SEL allows over {} keys, but may allow no more", kMostKeys);
     std::vector<Values> longer;
     for (const std::uint64_t value : chosen->values) {
-      if (std::ranges::count(parameter.values, value) == 0)
+      if (!std::ranges::contains(parameter.values, value))
         kKeys.refuse("{} is selected as {}, but must be one of those declared: {}", parameter.name,
                      value, fmt::join(parameter.values, ", "));
       for (const Values& mix : mixes) longer.emplace_back(mix).push_back(value);
@@ -76,8 +77,8 @@ std::uint64_t encode_key(const KeyTemplate& declared, const std::vector<KeyValue
   if (values.size() != declared.parameters.size()) return kUndeclared;
   std::uint64_t key = 0;
   int shift = 0;
-  for (std::size_t i = 0; const KeyParameter& parameter : declared.parameters) {
-    std::uint64_t share = values[i++].value;
+  for (const auto& [parameter, given] : std::views::zip(declared.parameters, values)) {
+    std::uint64_t share = given.value;
     if (parameter.kind == Kind::number) {
       share = std::ranges::find(parameter.values, share) - parameter.values.begin();
       if (share == parameter.values.size()) return kUndeclared;

@@ -133,7 +133,7 @@ Index gather_mask(const Call& call, const Operands& operands, int pattern, Index
   const Index size = bytes_of(1, dtype);
   std::vector<std::byte> kept;
   Undefined undefined;
-  for (Index repeat = 0; repeat < params.repeatTimes; ++repeat) {
+  for (Index repeat = 0; std::cmp_less(repeat, params.repeatTimes); ++repeat) {
     for (Index lane = 0; lane < (count < 0 ? kRepeatBytes / size : count); ++lane) {
       if (const Index byte = kBlockBytes * repeat * params.src1RepeatStride + lane / 8;
           operands.b.dtype == none

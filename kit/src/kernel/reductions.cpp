@@ -92,6 +92,7 @@ class Reducer {
     const Index bytes = result_bytes(reduction_, dtype_of<T>());
     const Piece dst =
         core_.write(call_, "dst", dst_.place, {place * bytes, (place + 1) * bytes}, PIPE_V);
+    [[assume(dst.buffer != nullptr)]];
     if (order != ReduceOrder::ORDER_ONLY_INDEX)
       store(T(result.value), dst.data(), order == ReduceOrder::ORDER_INDEX_VALUE ? 1 : 0);
     using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t, std::uint32_t>;

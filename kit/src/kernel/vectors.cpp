@@ -41,7 +41,7 @@ void apply(const Call& call, Op op, const Operands& operands, const Span& span,
   RunningCore& core = RunningCore::of(call);
   const DType dtype = operands.dst.dtype;
   core.expect_dtype(call, dtype, dtypes_of(op));
-  if (op >= Op::shift_left && operands.scalar.bits > static_cast<std::uint64_t>(bits(dtype)))
+  if (op >= Op::shift_left && std::cmp_greater(operands.scalar.bits, bits(dtype)))
     core.fail(call, "it shifts by {}, but may shift by 0 to {}", operands.scalar.bits, bits(dtype));
   const Lanes lanes(core, call, operands, span);
   lanes.check_overlap(is_composite(op));

@@ -133,7 +133,7 @@ void rebind_member(aclOpExecutor* handle, std::size_t member, const aclTensorLis
                   members.size());
   }
   if (members[member] == nullptr ||
-      std::ranges::count(executor.bindings, members[member], &Binding::descriptor) == 0) {
+      !std::ranges::contains(executor.bindings, members[member], &Binding::descriptor)) {
     throw Failure(ACLNN_ERR_PARAM_INVALID,
                   "tensors[{}] is not a tensor that the first phase of {} was given", member,
                   executor.entry);

@@ -23,7 +23,7 @@ bool is_plain(aclFormat format) {
   constexpr std::array kPlain{ACL_FORMAT_ND,    ACL_FORMAT_UNDEFINED, ACL_FORMAT_NCHW,
                               ACL_FORMAT_NHWC,  ACL_FORMAT_HWCN,      ACL_FORMAT_NDHWC,
                               ACL_FORMAT_NCDHW, ACL_FORMAT_NC,        ACL_FORMAT_NCL};
-  return std::ranges::find(kPlain, format) != kPlain.end();
+  return std::ranges::contains(kPlain, format);
 }
 
 void read_layout(const acl::TensorFields& tensor, std::string_view name, Layout& layout) {

@@ -51,7 +51,8 @@ const Backend& backend_named(const std::string& device) {
 }
 
 Chip read_environment() {
-  const Backend& backend = backend_named(setting("FOOTHILL_DEVICE", "cpu"));
+  const std::string device = setting("FOOTHILL_DEVICE", "cpu");
+  const Backend& backend = backend_named(device);
   const std::string name = setting("FOOTHILL_SOC", "Ascend950PR_9599");
   if (!name.starts_with("Ascend")) {
     throw Failure(ACL_ERROR_INVALID_PARAM,

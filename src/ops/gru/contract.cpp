@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <vector>
 
 #include "ops/gru/backward.h"
@@ -161,9 +162,9 @@ class Side {
   }
 
   void add(std::string_view name, std::span<const Layout> list) {
-    for (int member = 0; const Layout& layout : list) {
+    for (const auto& [member, layout] : std::views::enumerate(list)) {
       add(name, layout);
-      named_.back().member = member++;
+      named_.back().member = static_cast<int>(member);
     }
   }
 

@@ -31,7 +31,7 @@ void expect_options(const Contract& op, const SinkhornOptions& options) {
 }
 
 bool knows_tokens(const Streams& sizes) {
-  return sizes.token_axes.has_rank() && std::ranges::count(sizes.token_axes, kUnknown) == 0;
+  return sizes.token_axes.has_rank() && !std::ranges::contains(sizes.token_axes, kUnknown);
 }
 
 SinkhornSteps<TensorSpec> steps_specs(const Streams& sizes, Index iters) {

@@ -2,10 +2,13 @@
 #include "ops/swiglu/kernels.h"
 
 namespace foothill {
+namespace {
 
-static GatedOperator<SwigluVariant> along(Index dim) {
+GatedOperator<SwigluVariant> along(Index dim) {
   return {Contract("swiglu"), Contract("swiglu_backward"), dim, true};
 }
+
+}  // namespace
 
 TensorSpec infer_swiglu(const TensorSpec& x, Index dim) { return along(dim).infer(x); }
 

@@ -84,6 +84,7 @@ using ::int4b_t;
 }  // namespace AscendC
 
 template <class Format>
+// NOLINTNEXTLINE(bugprone-std-namespace-modification): the standard allows it for our own type.
 class std::numeric_limits<foothill::kit::ShortFloat<Format>> {
   using T = foothill::kit::ShortFloat<Format>;
 

@@ -34,7 +34,8 @@ class GlobalTensor {
   GlobalTensor operator[](std::int64_t offset) const {
     GlobalTensor view = *this;
     view.place_.offset += foothill::kit::bytes_of_elements<T>(offset);
-    view.size_ = size_ > static_cast<std::uint64_t>(offset) ? size_ - offset : 0;
+    const auto skipped = static_cast<std::uint64_t>(offset);
+    view.size_ = size_ > skipped ? size_ - skipped : 0;
     return view;
   }
 
