@@ -46,9 +46,10 @@ class Heat:
 
 
 def as_array(tensor: Tensor) -> NDArray[Any]:
-    if tensor.dtype == torch.bfloat16:
-        return tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
-    return tensor.numpy()
+    if tensor.dtype != torch.bfloat16:
+        return tensor.numpy()
+    array: NDArray[Any] = tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
+    return array
 
 
 def as_tensors(results: Any) -> list[Tensor]:
@@ -78,7 +79,7 @@ def contestants(
     grads: Sequence[Tensor] | None,
 ) -> dict[str, Call]:
     """`ours` takes a front's module before the inputs."""
-    functions = {FOOTHILL: partial(ours, ft), "eager": theirs}
+    functions: dict[str, Function] = {FOOTHILL: partial(ours, ft), "eager": theirs}
     if not field.alone:
         torch.compiler.reset()
         functions["compile"] = torch.compile(theirs, fullgraph=True, dynamic=False)
