@@ -46,6 +46,6 @@ file(RELATIVE_PATH prefix_from_pkgconfig "/${CMAKE_INSTALL_LIBDIR}/pkgconfig" /)
 configure_file(cmake/foothill.pc.in "${generated}/foothill.pc" @ONLY)
 install(FILES "${generated}/foothill.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 
-write_basic_package_version_file("${generated}/foothill-config-version.cmake" COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file("${generated}/foothill-config-version.cmake" COMPATIBILITY SameMajorVersion)
 install(FILES cmake/foothill-config.cmake "${generated}/foothill-config-version.cmake" DESTINATION "${package_dir}")
 install(EXPORT foothill NAMESPACE foothill:: FILE foothill-targets.cmake DESTINATION "${package_dir}")

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "ascendc/kernel/masks.h"
 
 #include "kernel/elements.h"

@@ -92,13 +92,12 @@ class Reducer {
     const Index bytes = result_bytes(reduction_, dtype_of<T>());
     const Piece dst =
         core_.write(call_, "dst", dst_.place, {place * bytes, (place + 1) * bytes}, PIPE_V);
-    [[assume(dst.buffer != nullptr)]];
+    std::byte* const to = dst.buffer->data + dst.bytes.begin;
     if (order != ReduceOrder::ORDER_ONLY_INDEX)
-      store(T(result.value), dst.data(), order == ReduceOrder::ORDER_INDEX_VALUE ? 1 : 0);
+      store(T(result.value), to, order == ReduceOrder::ORDER_INDEX_VALUE ? 1 : 0);
     using Bits = std::conditional_t<sizeof(T) == 2, std::uint16_t, std::uint32_t>;
     if (order != ReduceOrder::ORDER_ONLY_VALUE)
-      store(static_cast<Bits>(result.index), dst.data(),
-            order == ReduceOrder::ORDER_VALUE_INDEX ? 1 : 0);
+      store(static_cast<Bits>(result.index), to, order == ReduceOrder::ORDER_VALUE_INDEX ? 1 : 0);
     if (!result.is_defined) dst.buffer->taint(dst.bytes, undefined_.origin);
   }
 

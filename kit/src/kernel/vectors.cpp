@@ -1,5 +1,7 @@
 // The element-wise calls.
 
+#include <utility>
+
 #include "kernel/elements.h"
 #include "kernel/lanes.h"
 
