@@ -37,7 +37,7 @@ void bind_plain(nb::module_& scope, const Front& front, const char* name,
                 TensorSpec (*infer)(Inferred...), Plan (*plan)(Planned...),
                 const std::array<std::string_view, sizeof...(Planned) - 1>& names,
                 std::optional<std::size_t> model = {}) {
-  constexpr std::size_t kInputs = (std::size_t{std::is_same_v<Inferred, const TensorSpec&>} + ...);
+  constexpr auto kInputs = (std::size_t{std::is_same_v<Inferred, const TensorSpec&>} + ...);
   [&]<std::size_t... I, std::size_t... A>(std::index_sequence<I...>, std::index_sequence<A...>) {
     bind(scope, front, name,
          [=](Call& call, HandleFor<I>... tensors, HandleFor<A>... values, nb::handle out) {

@@ -1,3 +1,9 @@
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+add_executable(foothill_kit_tests ${sources})
+target_link_libraries(foothill_kit_tests PRIVATE foothill_table foothill_kit GTest::gtest_main OpenMP::OpenMP_CXX)
+target_compile_options(foothill_kit_tests PRIVATE -O1)
+gtest_discover_tests(foothill_kit_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 600)
+
 foothill_add_operator(project_template DIRECTORY ../../kit/template)
 foothill_add_operator_tests(project_template)
 
