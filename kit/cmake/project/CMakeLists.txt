@@ -3,6 +3,7 @@
 cmake_minimum_required(VERSION 4.4)
 project(foothill_operator LANGUAGES CXX)
 
+set(CMAKE_LINK_DEPENDS_USE_LINKER OFF)  # ld does not escape the spaces in its list of dependencies.
 find_package(foothill REQUIRED PATHS "${CMAKE_CURRENT_LIST_DIR}/.." NO_DEFAULT_PATH)
 find_package(GTest QUIET)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)

@@ -129,4 +129,4 @@ class Build:
         return said
 
 
-_PROGRESS = re.compile(r"\[ *\d+%\] |-- |g?make(\[\d+\])?: |$")
+_PROGRESS = re.compile(r"\[ *\d+%\] |-- |g?make(\[\d+\])?: (?!\*\*\* No rule)|$")
