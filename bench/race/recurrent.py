@@ -1,5 +1,6 @@
 """The GRU's rows, raced as modules. Their floor is arithmetic."""
 
+import copy
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +12,7 @@ from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 
 import foothill
 import foothill.torch as ft
-from race.contestants import FOOTHILL, NUMPY, Call, Field, Heat, as_array, as_tensors
+from race.contestants import FOOTHILL, FRONTS, NUMPY, Call, Field, Heat, as_array, as_tensors
 from race.rows import DTYPES, Redraw, redrawing
 
 SMALL_BATCH = 16
@@ -181,24 +182,32 @@ def _through_numpy(row: Row, module: nn.GRU, x: Tensor | PackedSequence) -> Call
     )
 
 
-def _check(row: Row, calls: dict[str, Call], lengths: Tensor) -> None:
-    def results(name: str) -> list[Tensor]:
+def _in_float32(module: nn.GRU, x: Tensor | PackedSequence, grad: Tensor | None) -> Call:
+    return _through_torch(
+        copy.deepcopy(module).float(), x.float(), None if grad is None else grad.float()
+    )
+
+
+def _check(row: Row, calls: dict[str, Call], reference: Call, lengths: Tensor) -> None:
+    """Hold Foothill to PyTorch in float32, and each peer loosely, so that all do the same work."""
+
+    def results(call: Call, name: str = "") -> list[Tensor]:
         if row.train:
-            return list(calls[name]())
-        output = calls[name]()[0]
+            return list(call())
+        output = call()[0]
         if isinstance(output, PackedSequence):
             return [output.data]
         (y,) = as_tensors(output)
         return [pack_padded_sequence(y, lengths).data if row.packed and name != NUMPY else y]
 
-    wanted = results("eager")
+    wanted = results(reference)
     # TF32 has the mantissa of float16.
-    tolerance = max(4 * torch.finfo(torch.float16 if row.tf32 else wanted[0].dtype).eps, 1e-4)
-    for name in calls:
-        for i, (got, want) in enumerate(zip(results(name), wanted, strict=True)):
+    tolerance = max(4 * torch.finfo(DTYPES["f16" if row.tf32 else row.dtype]).eps, 1e-4)
+    for name, call in calls.items():
+        for i, (got, want) in enumerate(zip(results(call, name), wanted, strict=True)):
             share = (got.float() - want).abs().max() / want.abs().max().clamp(min=1)
-            if not share <= tolerance:
-                raise AssertionError(f"{name} and eager differ by {share:.1e} in result {i}")
+            if not share <= (tolerance if name in FRONTS else 8 * tolerance):
+                raise AssertionError(f"{name} is out by {share:.1e} in result {i}")
 
 
 def prepare(row: Row, field: Field) -> Heat:
@@ -225,7 +234,7 @@ def prepare(row: Row, field: Field) -> Heat:
     return Heat(
         row.family,
         calls,
-        lambda: _check(row, calls, lengths),
+        lambda: _check(row, calls, _in_float32(theirs, x, grad), lengths),
         passes * (weights + data.numel()) * data.element_size(),
         passes * output.nbytes,
         passes * 2 * weights * int(lengths.sum()),

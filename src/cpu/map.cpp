@@ -44,7 +44,8 @@ class MapRun {
       return output != nullptr && std::ranges::contains(launch.inputs, output);
     });
     // In place, the lines to be written are in the cache already.
-    streaming_ = loops.schedule.streaming && !in_place_;
+    for (int o = 0; o < loops.outputs; ++o)
+      streams_[o] = loops.schedule.streaming && !in_place_ && (o == 0 || !shadows_first_output(o));
 
     // Enough tiles that the threads finish together.
     const Index total = loops.outer.iterations() * plane.rows * plane.columns;
@@ -53,7 +54,7 @@ class MapRun {
     Index most_rows = plane.rows;
     for (int i = 0; i < loops.inputs + loops.outputs; ++i) {
       const TileLayout& layout = loops.operands[i].layout;
-      const bool streamed = i >= loops.inputs && streaming_;
+      const bool streamed = i >= loops.inputs && streams_[i - loops.inputs];
       repeats_[i] = !joins_rows_ && layout.column_stride == 0;
       staged_[i] =
           layout.needs_stage(joins_rows_ ? plane.columns : 0) ||
@@ -87,6 +88,15 @@ class MapRun {
     return launch_.output(loops_.operands[i].slot) + byte_offset(i, element);
   }
 
+  /// On Zen 3, streaming to two places a whole number of pages apart takes up to thrice as long.
+  bool shadows_first_output(int o) const {
+    constexpr std::uintptr_t kPage = 4096;
+    const auto address = [this](int number) {
+      return reinterpret_cast<std::uintptr_t>(output(loops_.inputs + number, 0));
+    };
+    return (address(o) - address(0) + kLineBytes) % kPage <= 2 * kLineBytes;
+  }
+
   void run_tiles(Index begin, Index end) const {
     std::array<InputPort, kMaxMapInputs> inputs;
     std::array<OutputPort, kMaxMapOutputs> outputs;
@@ -101,7 +111,7 @@ class MapRun {
       tile.inputs[i].repeats = repeats_[i];
     }
     for (int o = 0, i = loops_.inputs; o < loops_.outputs; ++o, ++i) {
-      outputs[o].open(loops_.operands[i].layout, staged_[i], streaming_);
+      outputs[o].open(loops_.operands[i].layout, staged_[i], streams_[o]);
     }
 
     PerOperand origin{};
@@ -134,7 +144,7 @@ class MapRun {
   const void* attributes_;
   bool joins_rows_;
   bool in_place_;
-  bool streaming_;
+  std::array<bool, kMaxMapOutputs> streams_{};
   std::array<bool, kMaxLoopOperands> repeats_{};
   std::array<bool, kMaxLoopOperands> staged_{};
   Tiling tiling_;
