@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 
 // HiFloat8, whose exponent and mantissa share seven bits in a way that a prefix fixes:
 //
@@ -35,7 +36,7 @@ constexpr int power_code(int exponent) {
 
 /// The value of a code without its sign, as bf16 bits.
 constexpr int bf16_bits(int code) {
-  if (code == kInfinity) return 0x7F80;
+  if (std::cmp_equal(code, kInfinity)) return 0x7F80;
   if (code < 0x08) return code == 0 ? 0 : (127 + code - kDenormalBias) << 7;
   const int prefix = code >> 5;
   const int width = prefix == 0 ? 3 : 4 - prefix;

@@ -98,6 +98,7 @@ void* enter_device(int device) {
   return before;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): enter_device has already found the functions.
 void restore_context(void* context) noexcept { contexts().set(context); }
 
 const Gpu& gpu() {

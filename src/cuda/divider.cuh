@@ -22,7 +22,7 @@ class Divider {
     if (divisor <= 1) return;
     __extension__ using Wide = unsigned __int128;
     const auto value = static_cast<std::uint64_t>(divisor);
-    shift_ = static_cast<int>(std::bit_width(value - 1));
+    shift_ = std::bit_width(value - 1);
     magic_ =
         static_cast<std::uint64_t>((Wide{(std::uint64_t{1} << shift_) - value} << 64) / value) + 1;
   }

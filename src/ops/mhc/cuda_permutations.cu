@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "ops/mhc/cuda_sinkhorn.cuh"
 
 namespace foothill::mhc {
@@ -18,8 +20,8 @@ FOOTHILL_DEVICE unsigned permutation(unsigned p, int n) {
   // From the last row back, each digit of p in the factorial base makes room for itself.
   unsigned columns = 0;
   FOOTHILL_UNROLL
-  for (unsigned rows = 2; rows <= Capacity; ++rows) {
-    if (static_cast<int>(rows) > n) break;
+  for (unsigned rows = 2; std::cmp_less_equal(rows, Capacity); ++rows) {
+    if (std::cmp_greater(rows, n)) break;
     const unsigned digit = p % rows;
     p /= rows;
     const unsigned ones = 0x11111111U >> (4 * (kMhcMaxStreams + 1 - rows));

@@ -126,7 +126,7 @@ cuda::Job plan_blocks_cuda(const SpaceBatchProblem& problem) {
     // A warp, unless rows are shorter: more lanes would waste more of a row's last piece.
     const auto lanes =
         static_cast<unsigned>(std::min<Index>(ceil_div(bound.row_words, kWordsPerThread), kWarp));
-    bound.lane_bits = static_cast<int>(std::bit_width(lanes - 1));
+    bound.lane_bits = std::bit_width(lanes - 1);
     bound.pieces = Divider(ceil_div(bound.row_words, kWordsPerThread << bound.lane_bits));
     bound.groups = rows * bound.pieces.divisor();
     const auto kernel = visit<16, 8, 4, 2, 1>(word_bytes, [&]<int Bytes>() {

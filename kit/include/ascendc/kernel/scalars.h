@@ -7,11 +7,7 @@
 namespace foothill::kit {
 
 struct HalfFormat {
-#ifdef __aarch64__
-  using Bits = __fp16;  // GCC 12 has no _Float16 there.
-#else
   using Bits = _Float16;
-#endif
   static constexpr float kLeastNormal = 0x1p-14F;
   static constexpr float kMost = 65504;
   static constexpr float kEpsilon = 0x1p-10F;
