@@ -12,7 +12,7 @@ from torch.nn.utils.rnn import PackedSequence, pack_padded_sequence
 
 import foothill
 import foothill.torch as ft
-from race.contestants import FOOTHILL, FRONTS, NUMPY, Call, Field, Heat, as_array, as_tensors
+from race.contestants import FOOTHILL, NUMPY, Call, Field, Heat, as_array, as_tensors
 from race.rows import DTYPES, Redraw, redrawing
 
 SMALL_BATCH = 16
@@ -189,8 +189,6 @@ def _in_float32(module: nn.GRU, x: Tensor | PackedSequence, grad: Tensor | None)
 
 
 def _check(row: Row, calls: dict[str, Call], reference: Call, lengths: Tensor) -> None:
-    """Hold Foothill to PyTorch in float32, and each peer loosely, so that all do the same work."""
-
     def results(call: Call, name: str = "") -> list[Tensor]:
         if row.train:
             return list(call())
@@ -204,9 +202,11 @@ def _check(row: Row, calls: dict[str, Call], reference: Call, lengths: Tensor) -
     # TF32 has the mantissa of float16.
     tolerance = max(4 * torch.finfo(DTYPES["f16" if row.tf32 else row.dtype]).eps, 1e-4)
     for name, call in calls.items():
+        # In 16 bits, PyTorch rounds a weight's gradient as it adds each step's share.
+        slack = 8 if name == "eager" and row.train and row.dtype != "f32" else 1
         for i, (got, want) in enumerate(zip(results(call, name), wanted, strict=True)):
             share = (got.float() - want).abs().max() / want.abs().max().clamp(min=1)
-            if not share <= (tolerance if name in FRONTS else 8 * tolerance):
+            if not share <= slack * tolerance:
                 raise AssertionError(f"{name} is out by {share:.1e} in result {i}")
 
 
