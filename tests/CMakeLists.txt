@@ -19,6 +19,8 @@ include(GoogleTest)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp)
 list(FILTER sources EXCLUDE REGEX "/kit/[^/]*$")
+set(FOOTHILL_TEST_FILES . CACHE STRING "Build only the files of foothill_tests whose paths match this")
+list(FILTER sources INCLUDE REGEX "${FOOTHILL_TEST_FILES}")
 add_library(foothill_fuzz OBJECT fuzz/entries.cpp fuzz/inference.cpp fuzz/runtime.cpp)
 target_link_libraries(foothill_fuzz PUBLIC foothill_table)
 target_compile_options(foothill_fuzz PRIVATE -O1)
