@@ -109,7 +109,16 @@ nb::object dynamic_quant(Call& call, handle x, handle smooth_scales, handle grou
   const Tensor& in = call.input("x", x).view;
   const Tensor& smooth = call.input("smooth_scales", smooth_scales).view;
   const Tensor& groups = call.input("group_index", group_index).view;
-  const Quantized<TensorSpec> specs = infer_dynamic_quant(in, smooth, groups, codes, options);
+  Quantized<TensorSpec> specs;
+  try {
+    specs = infer_dynamic_quant(in, smooth, groups, codes, options);
+  } catch (const Error& error) {
+    std::string message = error.what();
+    constexpr std::string_view kNameInCpp = "hif8_max";
+    if (const std::size_t at = message.find(kNameInCpp); at != std::string::npos)
+      message.replace(at, kNameInCpp.size(), "hifloat8_max");
+    throw Error(error.kind(), message);
+  }
   const Array& values = call.output("values", given[0], as_stored(specs.values));
   const Array& scale = call.output("scale", given[1], specs.scale);
   const Array& offset = call.output("offset", given[2], specs.offset);

@@ -24,8 +24,8 @@ class BoundedSum {
       place->most += term.most;
       return;
     }
-    std::move_backward(place, end, end + 1);
-    *place = term;
+    *end = term;
+    std::rotate(place, end, end + 1);
     ++count_;
   }
 

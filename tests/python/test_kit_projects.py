@@ -34,8 +34,18 @@ def test_each_project_passes(run, builds, name):
         assert " 0 warnings" in text
 
 
+def test_a_text_attribute_stays_text(run, builds):
+    options = "--build-dir", builds / "Threshold", "--only", "sweep", "--shape", "x=3"
+    status, text = run("op", "test", PROJECTS / "Threshold", *options, "--attribute", "keep=1")
+    assert status == 1 and "keep='1'" in text, text
+
+
 def test_a_sweep_assumes_what_it_can_and_names_what_it_cannot(run, tmp_path):
     shutil.copytree(PROJECTS, tmp_path, dirs_exist_ok=True)
+    kernel = (tmp_path / "Abs/op_kernel/abs.cpp").rename(tmp_path / "Abs/op_kernel/magnitude.cpp")
+    kernel.with_name("._magnitude.cpp").write_bytes(b"\0\5\x16\7")  # As macOS leaves them.
+    definition = tmp_path / "LeakyRelu/op_host/leaky_relu.cpp"
+    definition.write_text(definition.read_text().replace('Output("x")', 'Output("y")'))
     for name in ("Abs", "LeakyRelu"):
         (tmp_path / name / "samples/reference.py").unlink()
         status, text = run("op", "test", tmp_path / name)

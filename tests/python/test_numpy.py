@@ -214,6 +214,7 @@ X = np.ones((4, 6), np.float32)
             "block_shape has 1000000000",
             lambda: foothill.space_to_batch(X, range(10**9), []),
         ),
+        (ValueError, "hifloat8_max is -1, but", lambda: foothill.dynamic_quant(X, hifloat8_max=-1)),
         (ValueError, "count is -1", lambda: foothill.set_num_threads(-1)),
     ],
 )

@@ -36,18 +36,13 @@ std::string_view registered_tiling_type(std::string_view source) {
   return source.substr(0, source.find_first_of(")\n"));
 }
 
-const TypeNames& type_named(std::uint64_t code) {
-  const auto* const found = std::ranges::find(kTypes, code, &TypeNames::code);
-  return found == kTypes.end() ? kTypes.back() : *found;
-}
-
 using Values = std::vector<std::uint64_t>;
 
 std::string template_arguments(const KeyTemplate& keys, const Values& values) {
   std::vector<std::string> arguments;
   for (const KeyParameter& parameter : keys.parameters) {
     const std::uint64_t value = values[arguments.size()];
-    arguments.push_back(parameter.kind == Kind::type ? std::string(type_named(value).kernel_type)
+    arguments.push_back(parameter.kind == Kind::type ? std::string(names_of(value).kernel_type)
                                                      : std::to_string(value));
   }
   return fmt::format("<{}>", fmt::join(arguments, ", "));
@@ -61,7 +56,7 @@ bool suits(const Schema& schema, const Column& column, const KeyTemplate& keys,
     const Index tensor =
         parameter.output >= 0 ? std::ssize(schema.inputs) + parameter.output : parameter.input;
     if (tensor >= 0 && tensor < std::ssize(column) &&
-        bits(column[tensor].dtype) != bits(type_named(values[i]).dtype))
+        bits(column[tensor].dtype) != bits(names_of(values[i]).dtype))
       return false;
   }
   return true;

@@ -38,7 +38,7 @@ inline constexpr std::array<TypeNames, 18> kTypes{{
 }};
 
 /// A code that is not listed is undefined.
-constexpr const TypeNames& names_of(ge::DataType code) {
+constexpr const TypeNames& names_of(std::uint64_t code) {
   return *std::ranges::find(kTypes.begin(), kTypes.end() - 1, code, &TypeNames::code);
 }
 
