@@ -36,6 +36,10 @@ FOOTHILL_DEVICE Floats multiply_add(Floats x, Floats y, Floats z) {
 FOOTHILL_DEVICE Floats subtract_product(Floats z, Floats x, Floats y) {
   return Floats(fmaf(-x.value, y.value, z.value));
 }
+/// Approximate, and only for a divisor whose reciprocal is a normal number.
+FOOTHILL_DEVICE Floats operator/(Floats x, Floats y) {
+  return Floats(x.value * quick_reciprocal(y.value));
+}
 FOOTHILL_DEVICE Floats abs(Floats x) { return Floats(fabsf(x.value)); }
 FOOTHILL_DEVICE Floats at_most(Floats x, Floats limit) {
   return Floats(minimum(x.value, limit.value));

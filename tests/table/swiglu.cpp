@@ -1,4 +1,5 @@
 #include "table/gated.h"
+#include "table/silu_reference.h"
 
 namespace foothill::testing {
 namespace {
@@ -8,15 +9,13 @@ Case make_case(const GatedShapes& v, bool backward) {
     const Array& x = t[backward ? 1 : 0];
     for (Index i = 0; i < x.size() / 2; i += step) {
       const auto [linear, gate] = v.sources(i);
-      const double near = std::clamp(x[gate], -200.0, 200.0);
-      const double sigmoid = 1 / (1 + std::exp(-near));
-      const double silu = std::max(near, x[gate]) * sigmoid;
+      const auto [silu, slope] = silu_reference(x[gate]);
       if (!backward) {
         expect_product(t[1], i, x[linear], silu);
         continue;
       }
       expect_product(t[2], linear, t[0][i], silu);
-      expect_gate_gradient(t[2], gate, t[0][i], x[linear], sigmoid * (1 + near * (1 - sigmoid)));
+      expect_gate_gradient(t[2], gate, t[0][i], x[linear], slope);
     }
   };
   const auto plan = [=](const Layouts& t) {
