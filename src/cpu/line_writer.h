@@ -35,6 +35,13 @@ class LineWriter {
   Index waiting_ = 0;
 };
 
+/// On Zen 3, streaming to two places a whole number of pages apart takes up to thrice as long.
+inline bool streams_collide(const std::byte* a, const std::byte* b) {
+  constexpr std::uintptr_t kPage = 4096;
+  const auto apart = reinterpret_cast<std::uintptr_t>(a) - reinterpret_cast<std::uintptr_t>(b);
+  return (apart + kLineBytes) % kPage <= 2 * kLineBytes;
+}
+
 /// Makes this thread's streaming stores visible to others.
 void end_streaming();
 

@@ -44,8 +44,11 @@ class MapRun {
       return output != nullptr && std::ranges::contains(launch.inputs, output);
     });
     // In place, the lines to be written are in the cache already.
-    for (int o = 0; o < loops.outputs; ++o)
-      streams_[o] = loops.schedule.streaming && !in_place_ && (o == 0 || !shadows_first_output(o));
+    for (int o = 0; o < loops.outputs; ++o) {
+      streams_[o] =
+          loops.schedule.streaming && !in_place_ &&
+          (o == 0 || !streams_collide(output(loops.inputs + o, 0), output(loops.inputs, 0)));
+    }
 
     // Enough tiles that the threads finish together.
     const Index total = loops.outer.iterations() * plane.rows * plane.columns;
@@ -86,15 +89,6 @@ class MapRun {
 
   std::byte* output(int i, Index element) const {
     return launch_.output(loops_.operands[i].slot) + byte_offset(i, element);
-  }
-
-  /// On Zen 3, streaming to two places a whole number of pages apart takes up to thrice as long.
-  bool shadows_first_output(int o) const {
-    constexpr std::uintptr_t kPage = 4096;
-    const auto address = [this](int number) {
-      return reinterpret_cast<std::uintptr_t>(output(loops_.inputs + number, 0));
-    };
-    return (address(o) - address(0) + kLineBytes) % kPage <= 2 * kLineBytes;
   }
 
   void run_tiles(Index begin, Index end) const {

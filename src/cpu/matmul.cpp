@@ -9,8 +9,9 @@ namespace {
 // Sums restart after this many steps, so it is part of every result.
 constexpr Index kBlockSteps = 512;
 
-// The rows of the left factor that stay in the second-level cache while the panels stream past.
-constexpr Index kLeftBlockBytes = Index{384} << 10;
+// The rows of the left factor that stay cached while the panels stream past. They are read slowly
+// enough to come from the last level, and fewer would bring the panels from memory more often.
+constexpr Index kLeftBlockBytes = Index{1536} << 10;
 constexpr Index kMaxBlockRows = 256;
 
 // The panels that a single row takes at once, and that an epilogue gets.
@@ -153,7 +154,11 @@ void Factor::multiply_dot(const Product& product, Range rows, Range panels) cons
   MicroTile tile{};
   tile.right_pitch = pitch_;
   tile.depth = depth_;
-  tile.ahead_step = rows.size() <= kernels_->dot_rows ? 0 : bytes_of(kernels_->lanes, dtype_);
+  // The first few tiles each fetch a share of the next columns, by at most a line a step.
+  const Index vector_bytes = bytes_of(kernels_->lanes, dtype_);
+  const Index share =
+      std::min(ceil_div(4, ceil_div(rows.size(), kernels_->dot_rows)), kLineBytes / vector_bytes);
+  tile.ahead_step = rows.size() <= kernels_->dot_rows ? 0 : share * vector_bytes;
   // Few enough columns to stay in the first-level cache from one tile of rows to the next.
   const Index at_once = rows.size() <= kernels_->dot_rows ? own.size() : 4;
   for (Index group = 0; group < columns_.groups; ++group) {
@@ -163,10 +168,9 @@ void Factor::multiply_dot(const Product& product, Range rows, Range panels) cons
       const Index place = group * group_bytes_ + bytes_of(column, DType::f32);
       Index fetched = 0;
       for_each_row_tile(rows, kernels_->dot_rows, [&](Index row, Index height) {
-        // The first few tiles each fetch one of the next columns.
         tile.ahead = 4 + fetched < columns_.width - column ? tile.right + (4 + fetched) * pitch_
                                                            : tile.right;
-        fetched = std::min<Index>(fetched + 1, 3);
+        fetched = std::min(fetched + share, 4 - share);
         tile.left = {product.left.data + row * product.left.row_stride, product.left.row_stride, 0};
         tile.addend = offset_by(product.addend, row, place);
         tile.out = offset_by(product.out, row, place);

@@ -119,6 +119,14 @@ void outer_tile(const MicroTile& tile) {
   });
 }
 
+/// The elements that follow the whole vectors of a row, and zeros in the other lanes.
+template <DType T>
+HWY_INLINE V load_rest(const std::byte* row, Index length) {
+  if (length < kLanes) return load_first<T>(row, length);
+  return hn::IfThenZeroElse(hn::FirstN(Tag<float>(), kLanes - length % kLanes),
+                            load_widened<T>(row + bytes_of(length - kLanes, T)));
+}
+
 template <DType T, int Rows, int Columns>
 HWY_INLINE void dot_columns(const MicroTile& tile, Index first, Index& ahead) {
   const std::byte* columns[Columns];
@@ -131,18 +139,16 @@ HWY_INLINE void dot_columns(const MicroTile& tile, Index first, Index& ahead) {
   const Index depth = tile.depth;
   Index at = 0;
   for (; at + kLanes <= depth; at += kLanes) {
-    if constexpr (Rows > 2)
+    if constexpr (Rows > 1)
       cpu::prefetch_far(nullptr, std::exchange(ahead, ahead + tile.ahead_step));
     sums.template add<true>(
         [&](int row) FOOTHILL_LAMBDA { return load_widened<DType::f32>(left[row] + 4 * at); },
         [&](int c) FOOTHILL_LAMBDA { return load_widened<T>(columns[c] + at * (bits(T) / 8)); });
   }
   if (at < depth) {
-    sums.template add<true>(
-        [&](int row)
-            FOOTHILL_LAMBDA { return load_first<DType::f32>(left[row] + 4 * at, depth - at); },
-        [&](int c)
-            FOOTHILL_LAMBDA { return load_first<T>(columns[c] + at * (bits(T) / 8), depth - at); });
+    sums.template add<true>([&](int row)
+                                FOOTHILL_LAMBDA { return load_rest<DType::f32>(left[row], depth); },
+                            [&](int c) FOOTHILL_LAMBDA { return load_rest<T>(columns[c], depth); });
   }
 
   unrolled<Rows * Columns / 4>([&](int i) FOOTHILL_LAMBDA {

@@ -34,6 +34,7 @@ template <class Lane>
 using Vector = hn::Vec<Tag<Lane>>;
 
 inline constexpr Index kVectorBytes = hn::MaxLanes(Tag<std::uint8_t>());
+inline constexpr Index kLanes = kVectorBytes / 4;
 
 template <class Lane>
 HWY_INLINE Vector<Lane> splat(std::type_identity_t<Lane> value) {

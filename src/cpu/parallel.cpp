@@ -11,6 +11,7 @@
 #include <string>
 
 #include "core/contract.h"
+#include "cpu/machine.h"
 #include "foothill/cpu.h"
 
 namespace foothill::cpu {
@@ -73,6 +74,11 @@ void detail::run_on_team(Index count, Index tasks, RangeFunction call, const voi
     if (part < parts) call(body, own.begin, own.end);
     fesetmode(&own_mode);
   }
+}
+
+Index workers_for(Index parts, Index bytes, Index operations) {
+  return std::max<Index>(std::min({schedule(bytes, operations).tasks, parts, Index{num_threads()}}),
+                         1);
 }
 
 }  // namespace foothill::cpu

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/arithmetic.h"
 
 namespace foothill::cpu {
@@ -31,5 +33,23 @@ void parallel_for(Index count, Index tasks, const Body& body) {
   };
   detail::run_on_team(count, tasks, call, &body);
 }
+
+/// Calls `visit` on consecutive parts of a range, each of `most` or fewer.
+template <class Visit>
+void for_each_part(Range all, Index most, const Visit& visit) {
+  for (Index first = all.begin; first < all.end; first += most)
+    visit(Range{first, std::min(first + most, all.end)});
+}
+
+/// Shares out [0, count), and calls `visit(worker, share)`. Each worker may own scratch memory.
+template <class Visit>
+void for_each_worker(Index workers, Index count, const Visit& visit) {
+  parallel_for(workers, workers, [&](Index begin, Index end) {
+    visit(begin, Range{share(count, workers, begin).begin, share(count, workers, end - 1).end});
+  });
+}
+
+/// How many threads a job of this size should have, if it has `parts` at most.
+Index workers_for(Index parts, Index bytes, Index operations);
 
 }  // namespace foothill::cpu

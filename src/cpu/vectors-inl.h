@@ -15,8 +15,6 @@
 HWY_BEFORE_NAMESPACE();
 namespace foothill::HWY_NAMESPACE {
 
-inline constexpr Index kLanes = kVectorBytes / 4;
-
 /// A NaN must be quiet, as every result of arithmetic is.
 template <DType T>
 HWY_INLINE void store_narrowed(Vector<float> x, std::byte* destination) {

@@ -114,14 +114,18 @@ HWY_INLINE void for_each_row(const WeaveRows& rows, Index unit, const WeaveRow& 
 void copy_rows(const WeavePattern& pattern, const WeaveSteps& /*none*/, const WeaveRows& rows) {
   const bool one_run = pattern.ways == 1 && pattern.stride == pattern.unit && rows.count > 0;
   const Index count = one_run ? 1 : rows.count;
-  with_copier(
-      one_run ? rows.count * pattern.unit : pattern.unit, [&](const auto& copy) FOOTHILL_LAMBDA {
-        for_each_row(
-            rows, pattern.unit, [&](std::byte* row, const std::byte* source) FOOTHILL_LAMBDA {
-              copy_units(copy, pattern, row, source, 0, count,
-                         {pattern, source, one_run ? 0 : rows.lookahead, rows.target.backlog});
-            });
-      });
+  const Index bytes = one_run ? rows.count * pattern.unit : pattern.unit;
+  const auto copy_all = [&](const auto& copy) FOOTHILL_LAMBDA {
+    for_each_row(rows, pattern.unit, [&](std::byte* row, const std::byte* source) FOOTHILL_LAMBDA {
+      copy_units(copy, pattern, row, source, 0, count,
+                 {pattern, source, one_run ? 0 : rows.lookahead, rows.target.backlog});
+    });
+  };
+  if (!rows.target.streaming) return with_copier(bytes, copy_all);
+  copy_all([bytes](std::byte* to, const std::byte* from) FOOTHILL_LAMBDA {
+    for (Index at = 0; at < bytes; at += kVectorBytes)
+      store_vector(load_vector(Tag<std::uint8_t>(), from + at), to + at, true);
+  });
 }
 
 /// Shuffles bytes, which x86 can do only within 16 of them.

@@ -60,8 +60,8 @@ class Weave {
 
   /// Whether `count` units are made of whole vector stores.
   bool whole_vectors(Index count) const {
-    return steps_.windows > 0 && steps_.units * pattern_.unit == steps_.width &&
-           (count & (steps_.units - 1)) == 0;
+    if (!shuffles()) return pattern_.unit % kLineBytes == 0;
+    return steps_.units * pattern_.unit == steps_.width && (count & (steps_.units - 1)) == 0;
   }
 
   /// Whether rows of `count` units are best woven into a scratch buffer, which they may overrun.

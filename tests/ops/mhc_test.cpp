@@ -38,6 +38,35 @@ TEST_P(MhcOnCpu, LargerCallsHaveTheSameBitsAtEveryThreadCount) {
   }
 }
 
+TEST_P(MhcOnCpu, PostStreamsRowsThatAreWholePagesApart) {
+  for (const DType dtype : {f32, f16, bf16}) {
+    // The second length leaves a line after the last turn.
+    for (const auto& [n, row_bytes] : {std::pair{4, 4096}, {8, 4096 + 64}}) {
+      const Index width = row_bytes / bytes_of(1, dtype);
+      for (const Case& call :
+           {mhc_post_case(dtype, {3}, n, width), mhc_post_backward_case(dtype, {3}, n, width)}) {
+        const Arrays arrays = make_arrays(call, random, all_dense);
+        settings.stream_always(false);
+        ASSERT_TRUE(runs_right(call, arrays));
+        const Bytes cached = snapshot(arrays);
+        for (const Array& output : std::span(arrays).subspan(call.inputs.size())) output.poison();
+        settings.stream_always(true);
+        ASSERT_TRUE(runs_right(call, arrays));
+        ASSERT_TRUE(snapshot(arrays) == cached) << call.label;
+      }
+    }
+  }
+}
+
+TEST_P(MhcOnCpu, PostInPlaceReadsEachStreamBeforeItIsWritten) {
+  settings.stream_always(true);
+  const Case call = mhc_post_case(f32, {2}, 4, 1024);
+  const Arrays t = make_arrays(call, random, all_dense);
+  ASSERT_TRUE(runs_right(call, t));
+  mhc_post({t[0], t[1], t[2], t[3]}, t[0]);
+  EXPECT_EQ(t[0].values(), t[4].values());
+}
+
 TEST_P(Mhc, PostAppliesItsMatrixTransposed) {
   const Array x({bf16, {1, 2, 1}}, {1, 10});
   mhc_post({x, Array({f32, {1, 2, 2}}, {1, 2, 3, 4}), Array({bf16, {1, 1}}, {100}),

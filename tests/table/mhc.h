@@ -67,5 +67,7 @@ std::vector<Doubles> mhc_pre_backward_reference(const MhcPreConfig& config,
                                                 std::span<const Array> t);
 
 Case mhc_post_case(DType dtype, const Shape& tokens, Index n, Index width, bool has_res = true);
+Case mhc_post_backward_case(DType dtype, const Shape& tokens, Index n, Index width,
+                            bool has_res = true);
 
 }  // namespace foothill::testing

@@ -65,22 +65,6 @@ void verify_backward(const Arrays& t, Index n, Index width, Index step) {
   }
 }
 
-Case backward(DType dtype, const Shape& tokens, Index n, Index width, bool has_res) {
-  Case call = mhc_post_case(dtype, tokens, n, width, has_res);
-  call.inputs.insert(call.inputs.begin(), call.outputs[0]);
-  call.outputs = mhc_post_case(dtype, tokens, n, width).inputs;
-  call.plan = [](const Layouts& t) {
-    return plan_mhc_post_backward(t[0], {t[1], t[2], t[3], t[4]}, {t[5], t[6], t[7], t[8]});
-  };
-  call.verify = [=](const Arrays& t, Index step) { verify_backward(t, n, width, step); };
-  call.aclnn = {[](aclTensor* const* t, auto... tail) {
-                  return aclnnMhcPostBackwardGetWorkspaceSize(t[0], t[1], t[2], t[3], t[4], t[5],
-                                                              t[6], t[7], t[8], tail...);
-                },
-                aclnnMhcPostBackward};
-  return call;
-}
-
 template <Case (*Make)(DType, const Shape&, Index, Index, bool)>
 std::vector<Case> cases(const Shape& shape) {
   const Shape tokens = tokens_of(shape);
@@ -104,7 +88,8 @@ std::vector<Refusal> refusals() {
 }
 
 const Row forward_row({"mhc_post", cases<mhc_post_case>, refusals<mhc_post_case, 0>, true});
-const Row backward_row({"mhc_post_backward", cases<backward>, refusals<backward, 1>});
+const Row backward_row({"mhc_post_backward", cases<mhc_post_backward_case>,
+                        refusals<mhc_post_backward_case, 1>});
 
 }  // namespace
 
@@ -129,6 +114,22 @@ Case mhc_post_case(DType dtype, const Shape& tokens, Index n, Index width, bool 
              return aclnnMhcPostGetWorkspaceSize(t[0], t[1], t[2], t[3], t[4], tail...);
            },
            aclnnMhcPost}};
+}
+
+Case mhc_post_backward_case(DType dtype, const Shape& tokens, Index n, Index width, bool has_res) {
+  Case call = mhc_post_case(dtype, tokens, n, width, has_res);
+  call.inputs.insert(call.inputs.begin(), call.outputs[0]);
+  call.outputs = mhc_post_case(dtype, tokens, n, width).inputs;
+  call.plan = [](const Layouts& t) {
+    return plan_mhc_post_backward(t[0], {t[1], t[2], t[3], t[4]}, {t[5], t[6], t[7], t[8]});
+  };
+  call.verify = [=](const Arrays& t, Index step) { verify_backward(t, n, width, step); };
+  call.aclnn = {[](aclTensor* const* t, auto... tail) {
+                  return aclnnMhcPostBackwardGetWorkspaceSize(t[0], t[1], t[2], t[3], t[4], t[5],
+                                                              t[6], t[7], t[8], tail...);
+                },
+                aclnnMhcPostBackward};
+  return call;
 }
 
 }  // namespace foothill::testing

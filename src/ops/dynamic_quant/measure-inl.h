@@ -137,7 +137,6 @@ HWY_INLINE Floats row_factor(const QuantTile& tile, Index row) {
 /// Goes down a few rows at a time, so that a block's ranges stay in registers.
 template <DType T, bool Symmetric>
 void measure_columns(const QuantTile& shared, SetRanges ranges) {
-  constexpr Index kLanes = Floats::kLength / cpu::kBlockVectors;
   using Lanes = LaneRanges<RangeKey, Symmetric>;
   const QuantTile tile = shared;
   const Tag<RangeKey> keys;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cpu/targets.h"
+#include "ops/mhc/shapes.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/mhc/lane_kernels.cpp"
@@ -37,8 +38,12 @@ void apply_sigmoid(float* values, Index count) {
   apply(values, count, [](const Floats& x) FOOTHILL_LAMBDA { return sigmoid(x); });
 }
 
-/// Kahan's summation, since a sum may have 8! terms.
-HWY_INLINE void add_compensated(V& sum, V& excess, V addend) {
+/// Adds one of `terms`. Past a few, it takes Kahan's summation, since there may be 8! of them.
+HWY_INLINE void add_term(V& sum, V& excess, V addend, Index terms) {
+  if (terms <= 24) {
+    sum = hn::Add(sum, addend);
+    return;
+  }
   const V term = hn::Sub(addend, excess);
   const V before = sum;
   sum = hn::Add(sum, term);
@@ -61,7 +66,7 @@ void softmax(float* values, Index groups, Index size, float* sums) {
     float* const own = values + group * size * kLanes;
     V sum = get(own, 0);
     V excess = hn::Zero(Tag<float>());
-    for (Index i = 1; i < size; ++i) add_compensated(sum, excess, get(own, i));
+    for (Index i = 1; i < size; ++i) add_term(sum, excess, get(own, i), size);
     if (sums != nullptr) put(sum, sums, group);
     const V scale = hn::Div(splat<float>(1), sum);
     for (Index i = 0; i < size; ++i) put(hn::Mul(get(own, i), scale), own, i);
@@ -175,7 +180,7 @@ struct Permutations {
       for (unsigned left = free; left != 0; left &= left - 1) {
         const int column = std::countr_zero(left);
         const V below = gather<Row + 1>(cells, excess, shares, free ^ 1U << column);
-        add_compensated(cells[Row * N + column], excess[Row * N + column], below);
+        add_term(cells[Row * N + column], excess[Row * N + column], below, mhc::factorial(N));
         total = hn::Add(total, below);
       }
     }

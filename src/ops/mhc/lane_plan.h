@@ -14,8 +14,8 @@ struct LanePlan {
   /// `operations` are those of one token.
   LanePlan(const Contract& op, Index token_count, Index scratch_floats, Index operations)
       : kernels(&lane_kernels()), tokens(token_count), scratch_bytes(4 * scratch_floats) {
-    workers =
-        workers_for(ceil_div(tokens, kernels->lanes), 0, saturating_product(tokens, operations));
+    workers = cpu::workers_for(ceil_div(tokens, kernels->lanes), 0,
+                               saturating_product(tokens, operations));
     WorkspaceLayout workspace(op);
     scratch_bytes = round_up(scratch_bytes, 2 * cpu::kLineBytes);
     workspace.add({workers, scratch_bytes});
@@ -26,10 +26,10 @@ struct LanePlan {
   template <class Visit>
   void for_each_vector(const Launch& launch, const Visit& visit) const {
     const Index lanes = kernels->lanes;
-    for_each_worker(workers, ceil_div(tokens, lanes), [&](Index worker, cpu::Range vectors) {
+    cpu::for_each_worker(workers, ceil_div(tokens, lanes), [&](Index worker, cpu::Range vectors) {
       std::byte* const own = WorkspaceLayout::start(launch.workspace) + worker * scratch_bytes;
-      for_each_part({vectors.begin * lanes, std::min(vectors.end * lanes, tokens)}, lanes,
-                    [&](cpu::Range some) { visit(some, reinterpret_cast<float*>(own)); });
+      cpu::for_each_part({vectors.begin * lanes, std::min(vectors.end * lanes, tokens)}, lanes,
+                         [&](cpu::Range some) { visit(some, reinterpret_cast<float*>(own)); });
     });
   }
 

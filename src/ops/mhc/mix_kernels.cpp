@@ -19,6 +19,8 @@ using mhc::kMaxMixed;
 using mhc::Mix;
 using V = Vector<float>;
 
+constexpr Index kTurnBytes = 512;
+
 template <DType T>
 constexpr Index kBlockBytes = bytes_of(Floats::kLength, T);
 
@@ -62,30 +64,19 @@ class MixedToken {
   }
 
   HWY_INLINE void mix_block(Index at, Index left, bool prefetches) {
-    const auto load = [&](const Row& row) FOOTHILL_LAMBDA {
-      for (Index line = 0; prefetches && line < kBlockBytes<T>; line += cpu::kLineBytes)
-        cpu::prefetch_far(row.data + at, row.ahead + line);
-      return load_block<T, kOrder>(row.data + at, left);
-    };
-    const auto in = [&]<int... I>(std::integer_sequence<int, I...>) FOOTHILL_LAMBDA {
-      return std::array{load(inputs_[I])...};
-    }(std::make_integer_sequence<int, Inputs>());
+    const Blocks in = load_inputs(at, left, prefetches);
+    multiply_partners(in, at, left, prefetches);
+    for (int j = 0; j < output_count_; ++j) store_output(j, in, at, left);
+  }
 
-    for (int p = 0; p < partner_count_; ++p) {
-      const Floats y = load(partners_[p]);
-      unrolled<Inputs>([&](int i) FOOTHILL_LAMBDA {
-        const Floats& x = in[i];
-        const V half = hn::MulAdd(x.b, y.b, hn::Mul(x.a, y.a));
-        dots_[p][i] = hn::Add(dots_[p][i], hn::MulAdd(x.d, y.d, hn::MulAdd(x.c, y.c, half)));
-      });
-    }
-    for (Index j = 0; j < output_count_; ++j) {
-      const float* const own = weights_ + j * Inputs;
-      Floats sum = in[0] * Floats(own[0]);
-      unrolled<Inputs - 1>(
-          [&](int i) FOOTHILL_LAMBDA { sum = multiply_add(in[i + 1], Floats(own[i + 1]), sum); });
-      if constexpr (HasBase) sum = sum + load_floats<DType::f32>(base_ + at * (32 / bits(T)));
-      store_block<T, kOrder>(sum, outputs_[j] + at, left, streaming_);
+  /// Takes whole blocks, and reads them again for each output.
+  HWY_INLINE void mix_in_turns(Index begin, Index end) {
+    constexpr Index kStep = kBlockBytes<T>;
+    for (Index at = begin; partner_count_ > 0 && at < end; at += kStep)
+      multiply_partners(load_inputs(at, kStep, false), at, kStep, false);
+    for (int j = 0; j < output_count_; ++j) {
+      for (Index at = begin; at < end; at += kStep)
+        store_output(j, load_inputs(at, kStep, false), at, kStep);
     }
   }
 
@@ -103,6 +94,40 @@ class MixedToken {
     const std::byte* data;
     Index ahead;
   };
+
+  using Blocks = std::array<Floats, Inputs>;
+
+  static HWY_INLINE Floats load(const Row& row, Index at, Index left, bool prefetches) {
+    for (Index line = 0; prefetches && line < kBlockBytes<T>; line += cpu::kLineBytes)
+      cpu::prefetch_far(row.data + at, row.ahead + line);
+    return load_block<T, kOrder>(row.data + at, left);
+  }
+
+  HWY_INLINE Blocks load_inputs(Index at, Index left, bool prefetches) const {
+    return [&]<int... I>(std::integer_sequence<int, I...>) FOOTHILL_LAMBDA {
+      return Blocks{load(inputs_[I], at, left, prefetches)...};
+    }(std::make_integer_sequence<int, Inputs>());
+  }
+
+  HWY_INLINE void multiply_partners(const Blocks& in, Index at, Index left, bool prefetches) {
+    for (int p = 0; p < partner_count_; ++p) {
+      const Floats y = load(partners_[p], at, left, prefetches);
+      unrolled<Inputs>([&](int i) FOOTHILL_LAMBDA {
+        const Floats& x = in[i];
+        const V half = hn::MulAdd(x.b, y.b, hn::Mul(x.a, y.a));
+        dots_[p][i] = hn::Add(dots_[p][i], hn::MulAdd(x.d, y.d, hn::MulAdd(x.c, y.c, half)));
+      });
+    }
+  }
+
+  HWY_INLINE void store_output(Index j, const Blocks& in, Index at, Index left) const {
+    const float* const own = weights_ + j * Inputs;
+    Floats sum = in[0] * Floats(own[0]);
+    unrolled<Inputs - 1>(
+        [&](int i) FOOTHILL_LAMBDA { sum = multiply_add(in[i + 1], Floats(own[i + 1]), sum); });
+    if constexpr (HasBase) sum = sum + load_floats<DType::f32>(base_ + at * (32 / bits(T)));
+    store_block<T, kOrder>(sum, outputs_[j] + at, left, streaming_);
+  }
 
   V dots_[kMaxMixed][Inputs];
   Row inputs_[Inputs];
@@ -122,6 +147,11 @@ void mix_tokens(const Mix& mix, cpu::TileSize size) {
   for (Index token = 0; token < size.rows; ++token) {
     MixedToken<T, Inputs, HasBase> own(mix, token);
     Index at = 0;
+    // The chips that are known to need turns all run this target.
+    if constexpr (!HasBase && HWY_TARGET == HWY_AVX2) {
+      for (; mix.takes_turns && at + kTurnBytes <= bytes; at += kTurnBytes)
+        own.mix_in_turns(at, at + kTurnBytes);
+    }
     for (; at + kBlockBytes<T> <= bytes; at += kBlockBytes<T>)
       own.mix_block(at, kBlockBytes<T>, prefetches);
     if (at < bytes) own.mix_block(at, bytes - at, false);

@@ -29,6 +29,8 @@ struct Mix {
   Index tokens_ahead = 0;
   Index bytes_ahead = 0;
   bool streaming = false;  ///< Only if every output's rows start a line.
+  /// Writes a stretch of one output before any of the next. Only if no output is an input.
+  bool takes_turns = false;
 };
 
 using MixKernel = void (*)(const Mix&, cpu::TileSize);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cpu/line_writer.h"
+
 namespace foothill::mhc {
 namespace {
 
@@ -23,6 +25,22 @@ void for_each_tensor(const MixOperands& operands, const Visit& visit) {
   for (const Sink& tensor : operands.outputs) visit(tensor);
 }
 
+bool outputs_collide(const Mix& mix) {
+  for (int j = 0; j < mix.output_count; ++j) {
+    for (int k = 0; k < j; ++k) {
+      if (cpu::streams_collide(mix.outputs[j].data, mix.outputs[k].data)) return true;
+    }
+  }
+  return false;
+}
+
+bool is_in_place(const Mix& mix) {
+  return std::ranges::any_of(
+      std::span(mix.outputs).first(mix.output_count), [&](const auto& output) {
+        return std::ranges::contains(mix.inputs, output.data, &cpu::Rows<const std::byte>::data);
+      });
+}
+
 /// Takes one token, with the rows that are not dense going through buffers.
 [[gnu::noinline]] void run_staged(MixKernel kernel, Mix mix, const MixOperands& operands,
                                   Index token, cpu::Range columns) {
@@ -34,7 +52,7 @@ void for_each_tensor(const MixOperands& operands, const Visit& visit) {
   const DType dtype = operands.inputs[0].dtype;
   const Index width = bytes_of(1, dtype);
   const std::byte* const base = mix.base.data;
-  for_each_part(columns, kBufferBytes / width, [&](cpu::Range part) {
+  cpu::for_each_part(columns, kBufferBytes / width, [&](cpu::Range part) {
     const auto stage = [&](std::span<const Source> tensors, Buffers& buffers, auto& rows) {
       for_each_row(tensors, token, part.begin, [&](int i, const auto& row) {
         rows[i] = {row.column_stride == width ? row.data : buffers[i].data()};
@@ -93,6 +111,9 @@ void Mixer::run(const MixOperands& operands, MixArrays arrays, cpu::Range tokens
       mix.streaming = mix.streaming && cpu::offset_in_line(row.data) == 0 &&
                       row.row_stride % cpu::kLineBytes == 0;
     });
+    // In place, the lines to be written are in the cache already.
+    mix.streaming = mix.streaming && !is_in_place(mix);
+    mix.takes_turns = mix.streaming && outputs_collide(mix);
     kernel_(mix, {end - token, columns.size()});
   }
 }

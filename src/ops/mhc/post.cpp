@@ -40,7 +40,7 @@ PostPlan::PostPlan(const Streams& streams, const MhcPostInputs<Layout>& inputs,
 
 void PostPlan::run(const MhcPostInputs<Source>& sources, const Sink& sink, cpu::Range some) const {
   const Index n = in.x.rows;
-  for_each_part(some, kTileTokens, [&](cpu::Range tile) {
+  cpu::for_each_part(some, kTileTokens, [&](cpu::Range tile) {
     TileArray weights;
     float* next = weights.data();
     for (Index token = tile.begin; token < tile.end; ++token) {
@@ -96,7 +96,7 @@ void run_cpu(const PostBackwardPlan& plan, const Launch& launch) {
     }
   };
   cpu::parallel_for(plan.tokens, plan.tasks, [&](Index begin, Index end) {
-    for_each_part({begin, end}, kTileTokens, run_tile);
+    cpu::for_each_part({begin, end}, kTileTokens, run_tile);
     cpu::end_streaming();
   });
 }

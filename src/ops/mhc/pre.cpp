@@ -34,7 +34,7 @@ class Tile {
     cpu::parallel_for(plan_.blocks(), plan_.projecting_tasks, [&](Index begin, Index end) {
       for (Index block = begin; block < end; ++block) project(block);
     });
-    for_each_part(tokens_, gates_.lanes, [&](cpu::Range some) { open_gates(some); });
+    cpu::for_each_part(tokens_, gates_.lanes, [&](cpu::Range some) { open_gates(some); });
     share_tokens([&](cpu::Range some) {
       plan_.collapser.run({{&t_.in.x, 1}, {&t_.out.h_in, 1}}, {weights(some.begin)}, some,
                           {0, plan_.width});
@@ -241,8 +241,8 @@ PrePlan::PrePlan(const Contract& op, const PreSizes& sizes, const MhcPreInputs<L
   const Index phi_bytes = bytes_of(sizes.projections * sizes.n * width, DType::f32);
   const Index operations = saturating_product(elements + 256 * tokens, sizes.projections) / 2;
   const bool is_one_tile = tokens <= most_tokens;
-  workers = is_one_tile ? 1 : workers_for(ceil_div(tokens, products->dot_rows), 0, operations);
-  projecting_tasks = is_one_tile ? workers_for(blocks(), phi_bytes, operations) : 1;
+  workers = is_one_tile ? 1 : cpu::workers_for(ceil_div(tokens, products->dot_rows), 0, operations);
+  projecting_tasks = is_one_tile ? cpu::workers_for(blocks(), phi_bytes, operations) : 1;
   mixing_tasks = is_one_tile ? traffic.tasks : 1;
   tile_tokens = std::min(most_tokens, ceil_div(tokens, workers));
 
@@ -277,10 +277,10 @@ void run_cpu(const PrePlan& plan, const Launch& launch) {
   std::byte* const workspace = WorkspaceLayout::start(launch.workspace);
   make_dense(tensors.in.phi, workspace + plan.dense_phi);
   make_dense(tensors.in.gamma, workspace + plan.dense_gamma);
-  for_each_worker(plan.workers, plan.tokens, [&](Index worker, cpu::Range tokens) {
+  cpu::for_each_worker(plan.workers, plan.tokens, [&](Index worker, cpu::Range tokens) {
     std::byte* const memory = workspace + plan.worker_memory + worker * plan.worker_bytes;
-    for_each_part(tokens, plan.tile_tokens,
-                  [&](cpu::Range tile) { Tile(plan, tensors, memory, tile).run(); });
+    cpu::for_each_part(tokens, plan.tile_tokens,
+                       [&](cpu::Range tile) { Tile(plan, tensors, memory, tile).run(); });
   });
 }
 

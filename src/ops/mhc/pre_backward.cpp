@@ -43,11 +43,11 @@ PreBackwardPlan::PreBackwardPlan(const Contract& op, const PreSizes& sizes,
   dotter = Mixer(sizes.dtype, sizes.n, Mixer::across_tokens(traffic), false);
   finisher =
       Mixer(sizes.dtype, finishing_inputs, Mixer::Prefetch::next_columns, traffic.streaming, true);
-  token_workers = workers_for(chunk_tokens, bytes_of(chunk_tokens * elements, sizes.dtype),
-                              chunk_tokens * projections * 256);
-  column_workers =
-      workers_for(sizes.n * blocks_per_stream(), bytes_of(2 * projections * elements, DType::f32),
-                  saturating_product(chunk_tokens * elements, projections));
+  token_workers = cpu::workers_for(chunk_tokens, bytes_of(chunk_tokens * elements, sizes.dtype),
+                                   chunk_tokens * projections * 256);
+  column_workers = cpu::workers_for(sizes.n * blocks_per_stream(),
+                                    bytes_of(2 * projections * elements, DType::f32),
+                                    saturating_product(chunk_tokens * elements, projections));
 
   WorkspaceLayout worker(op);
   const Index vector_bytes = bytes_of(gates.lanes, DType::f32);
@@ -87,19 +87,20 @@ void run_cpu(const PreBackwardPlan& plan, const Launch& launch) {
   do {
     const Index first = chunk.tokens.end;
     chunk.tokens = {first, std::min(first + plan.chunk_tokens, plan.tokens)};
-    for_each_worker(plan.token_workers, chunk.tokens.size(), [&](Index worker, cpu::Range own) {
-      for_each_part({first + own.begin, first + own.end}, plan.gates.lanes,
-                    [&](cpu::Range some) { differentiate_gates(chunk, worker, some); });
-    });
+    cpu::for_each_worker(
+        plan.token_workers, chunk.tokens.size(), [&](Index worker, cpu::Range own) {
+          cpu::for_each_part({first + own.begin, first + own.end}, plan.gates.lanes,
+                             [&](cpu::Range some) { differentiate_gates(chunk, worker, some); });
+        });
     for (Index token = first; token < chunk.tokens.end; ++token)
       std::transform(totals, totals + sums, chunk.summands(token), totals, std::plus());
     if (plan.tokens == 0 && !grads.phi.present()) break;
-    for_each_worker(plan.column_workers, plan.gates.n * plan.blocks_per_stream(),
-                    [&](Index worker, cpu::Range blocks) {
-                      for (Index block = blocks.begin; block < blocks.end; ++block)
-                        differentiate_block(chunk, worker, block);
-                      cpu::end_streaming();
-                    });
+    cpu::for_each_worker(plan.column_workers, plan.gates.n * plan.blocks_per_stream(),
+                         [&](Index worker, cpu::Range blocks) {
+                           for (Index block = blocks.begin; block < blocks.end; ++block)
+                             differentiate_block(chunk, worker, block);
+                           cpu::end_streaming();
+                         });
   } while (chunk.tokens.end < plan.tokens);
   write_totals(totals, grads.bias);
   write_totals(totals + plan.gates.projections, grads.alpha);

@@ -1,81 +1,7 @@
-// Sinkhorn as an operator of its own.
+#include "ops/mhc/sinkhorn_operator.h"
 
-#include <algorithm>
-
-#include "ops/mhc/jobs.h"
-#include "ops/mhc/lane_plan.h"
-#include "ops/mhc/shapes.h"
-#include "ops/mhc/sinkhorn.h"
-
-namespace foothill {
-namespace mhc {
+namespace foothill::mhc {
 namespace {
-
-constexpr Contract kForward("mhc_sinkhorn");
-constexpr Contract kBackward("mhc_sinkhorn_backward");
-
-// The steps are saved as [tokens][2 * iters][n][8] and [tokens][2 * iters][8].
-constexpr Index kSavedRow = 8;
-
-Streams measure(const Contract& op, std::string_view name, const TensorSpec& matrices) {
-  Streams sizes = Streams::of(op, name, matrices, {DType::f32}, "n, n");
-  if (sizes.n == kUnknown && sizes.width != kUnknown)
-    sizes = Streams::of(op, name, sizes.floats({sizes.width, sizes.width}), {DType::f32}, "n, n");
-  op.expect(name, matrices, sizes.floats({sizes.n, sizes.n}));
-  return sizes;
-}
-
-void expect_options(const Contract& op, const SinkhornOptions& options) {
-  expect_iters(op, options.iters);
-  expect_eps(op, "eps", options.eps);
-}
-
-bool knows_tokens(const Streams& sizes) {
-  return sizes.token_axes.has_rank() && !std::ranges::contains(sizes.token_axes, kUnknown);
-}
-
-SinkhornSteps<TensorSpec> steps_specs(const Streams& sizes, Index iters) {
-  const auto flat = [&](Index rows) -> TensorSpec {
-    if (!knows_tokens(sizes) || rows == kUnknown || iters == kUnknown)
-      return {DType::f32, {kUnknown}};
-    return {DType::f32, {saturating_product(sizes.tokens(), 2 * iters * rows * kSavedRow)}};
-  };
-  return {flat(sizes.n), flat(1)};
-}
-
-void expect_steps(const Contract& op, const SinkhornSteps<TensorSpec>& steps, const Streams& sizes,
-                  Index iters) {
-  const SinkhornSteps<TensorSpec> wanted = steps_specs(sizes, iters);
-  op.expect("norms", steps.norms, wanted.norms);
-  op.expect("sums", steps.sums, wanted.sums);
-}
-
-/// Gives the number of iterations.
-Index measure_backward(const Streams& sizes, const TensorSpec& logits,
-                       const SinkhornSteps<TensorSpec>& steps, const SinkhornOptions& options) {
-  if (logits.present()) {
-    if (steps.norms.present() || steps.sums.present())
-      kBackward.refuse("logits and the saved steps are both given, but only one may be");
-    kBackward.expect("logits", logits, sizes.all());
-    expect_options(kBackward, options);
-    return options.iters;
-  }
-  kBackward.expect("sums", steps.sums, DTypeSet{DType::f32});
-  if (steps.sums.shape.has_rank() && steps.sums.shape.rank() != 1)
-    kBackward.refuse("sums is {}, but must have rank 1, as mhc_sinkhorn gives it",
-                     to_string(steps.sums));
-  Index iters = kUnknown;
-  if (knows_tokens(sizes) && steps.sums.shape.has_rank() && steps.sums.shape[0] != kUnknown) {
-    const Index each = 2 * sizes.tokens() * kSavedRow;
-    iters = each == 0 ? 1 : steps.sums.shape[0] / each;
-    if (iters < 1 || iters > kMhcMaxIters || iters * each != steps.sums.shape[0]) {
-      kBackward.refuse("sums is {}, but must have {} elements for each of 1 to {} iterations",
-                       to_string(steps.sums), each, kMhcMaxIters);
-    }
-  }
-  expect_steps(kBackward, steps, sizes, iters);
-  return iters;
-}
 
 PerToken saved_rows(const Layout& flat, Index rows, Index n, Index iters) {
   if (!flat.present()) return {};
@@ -90,39 +16,22 @@ PerToken saved_rows(const Layout& flat, Index rows, Index n, Index iters) {
           .dtype = DType::f32};
 }
 
+}  // namespace
+
 SinkhornSteps<PerToken> saved_steps(const SinkhornSteps<Layout>& flat, Index n, Index iters) {
   return {saved_rows(flat.norms, n, n, iters), saved_rows(flat.sums, 1, n, iters)};
 }
 
-struct SinkhornPlan : LanePlan {
-  SinkhornPlan() = default;
-  SinkhornPlan(const Contract& op, const Streams& sizes, const SinkhornOptions& options,
-               const SinkhornSteps<Layout>& saved, bool records)
-      : cells(sizes.n * sizes.n),
-        sinkhorn(lane_kernels(), sizes.n, options),
-        steps(saved_steps(saved, sizes.n, options.iters)) {
-    const Index scratch =
-        2 * cells * lane_kernels().lanes + (records ? sinkhorn.steps_floats() : 0);
-    static_cast<LanePlan&>(*this) = {op, sizes.tokens(), scratch, 16 * options.iters * cells};
-  }
+SinkhornPlan::SinkhornPlan(const Contract& op, const Streams& sizes, const SinkhornOptions& options,
+                           const SinkhornSteps<Layout>& saved, bool records)
+    : cells(sizes.n * sizes.n),
+      sinkhorn(lane_kernels(), sizes.n, options),
+      steps(saved_steps(saved, sizes.n, options.iters)) {
+  const Index scratch = 2 * cells * lane_kernels().lanes + (records ? sinkhorn.steps_floats() : 0);
+  static_cast<LanePlan&>(*this) = {op, sizes.tokens(), scratch, 16 * options.iters * cells};
+}
 
-  Index cells = 0;
-  Sinkhorn sinkhorn;
-  SinkhornSteps<PerToken> steps;
-};
-
-struct ForwardPlan : SinkhornPlan {
-  PerToken logits;
-  PerToken out;
-};
-
-struct BackwardPlan : SinkhornPlan {
-  PerToken grad_out;
-  PerToken logits;
-  PerToken grad_logits;
-};
-
-void run_cpu(const ForwardPlan& plan, const Launch& launch) {
+void run_cpu(const SinkhornForwardPlan& plan, const Launch& launch) {
   Binder binder(launch);
   const Source logits = binder.input(plan.logits);
   const Sink out = binder.output(plan.out);
@@ -138,7 +47,7 @@ void run_cpu(const ForwardPlan& plan, const Launch& launch) {
   });
 }
 
-void run_cpu(const BackwardPlan& plan, const Launch& launch) {
+void run_cpu(const SinkhornBackwardPlan& plan, const Launch& launch) {
   Binder binder(launch);
   const Source grad_out = binder.input(plan.grad_out);
   const Source logits = binder.input(plan.logits);
@@ -160,74 +69,4 @@ void run_cpu(const BackwardPlan& plan, const Launch& launch) {
   });
 }
 
-}  // namespace
-}  // namespace mhc
-
-using namespace mhc;
-
-SinkhornSteps<TensorSpec> infer_mhc_sinkhorn(const TensorSpec& logits,
-                                             const SinkhornOptions& options) {
-  expect_options(kForward, options);
-  const SinkhornSteps<TensorSpec> specs =
-      steps_specs(measure(kForward, "logits", logits), options.iters);
-  kForward.expect("norms", specs.norms, DTypeSet{DType::f32});
-  return specs;
-}
-
-Plan plan_mhc_sinkhorn(const Layout& logits, const Layout& out, const SinkhornSteps<Layout>& steps,
-                       const SinkhornOptions& options) {
-  expect_options(kForward, options);
-  const Streams sizes = measure(kForward, "logits", logits);
-  kForward.expect("out", out, sizes.all());
-  const bool saves = steps.norms.present();
-  if (saves != steps.sums.present())
-    kForward.refuse("only {} is given, but norms and sums go together", saves ? "norms" : "sums");
-  if (saves) expect_steps(kForward, sliced<TensorSpec>(steps), sizes, options.iters);
-  const int axes = sizes.token_axes.rank();
-  return make_plan(
-      {kForward,
-       {{"logits", logits}},
-       {{"out", out}, {"norms", steps.norms}, {"sums", steps.sums}}},
-      [&] {
-        return ForwardPlan{{kForward, sizes, options, steps, saves},
-                           PerToken::of(logits, axes),
-                           PerToken::of(out, axes)};
-      },
-      [&] {
-        return sinkhorn_job(sizes, logits, out, saved_steps(steps, sizes.n, options.iters),
-                            options);
-      });
-}
-
-TensorSpec infer_mhc_sinkhorn_backward(const TensorSpec& grad_out, const TensorSpec& logits,
-                                       const SinkhornSteps<TensorSpec>& steps,
-                                       const SinkhornOptions& options) {
-  measure_backward(measure(kBackward, "grad_out", grad_out), logits, steps, options);
-  return grad_out;
-}
-
-Plan plan_mhc_sinkhorn_backward(const Layout& grad_out, const Layout& logits,
-                                const SinkhornSteps<Layout>& steps, const Layout& grad_logits,
-                                const SinkhornOptions& options) {
-  const Streams sizes = measure(kBackward, "grad_out", grad_out);
-  const Index iters = measure_backward(sizes, logits, sliced<TensorSpec>(steps), options);
-  kBackward.expect("grad_logits", grad_logits, sizes.all());
-  const int axes = sizes.token_axes.rank();
-  return make_plan(
-      {kBackward,
-       {{"grad_out", grad_out}, {"logits", logits}, {"norms", steps.norms}, {"sums", steps.sums}},
-       {{"grad_logits", grad_logits}}},
-      [&] {
-        return BackwardPlan{{kBackward, sizes, {iters, options.eps}, steps, true},
-                            PerToken::of(grad_out, axes),
-                            PerToken::of(logits, axes),
-                            PerToken::of(grad_logits, axes)};
-      },
-      [&] {
-        return sinkhorn_backward_job(kBackward, sizes, grad_out, logits,
-                                     saved_steps(steps, sizes.n, iters), grad_logits,
-                                     {iters, options.eps});
-      });
-}
-
-}  // namespace foothill
+}  // namespace foothill::mhc

@@ -1,7 +1,5 @@
 #include "ops/mhc/tokens.h"
 
-#include "foothill/cpu.h"
-
 namespace foothill::mhc {
 
 PerToken PerToken::of(const Layout& layout, int token_axes) {
@@ -100,11 +98,6 @@ void write_lanes(const Sink& tensor, cpu::Range tokens, const float* values, Ind
                           {tokens.size(), tensor.rows * tensor.columns}, kFloat);
   }
   for (Index i = 0; i < tokens.size(); ++i) tensor.write(tokens.begin + i, values + i, lanes);
-}
-
-Index workers_for(Index parts, Index bytes, Index operations) {
-  return std::max<Index>(
-      std::min({cpu::schedule(bytes, operations).tasks, parts, Index{cpu::num_threads()}}), 1);
 }
 
 }  // namespace foothill::mhc

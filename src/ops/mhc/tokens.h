@@ -136,23 +136,4 @@ class Binder {
   std::size_t outputs_ = 0;
 };
 
-/// Calls `visit` on consecutive parts of a range, each of `most` or fewer.
-template <class Visit>
-void for_each_part(cpu::Range all, Index most, const Visit& visit) {
-  for (Index first = all.begin; first < all.end; first += most)
-    visit(cpu::Range{first, std::min(first + most, all.end)});
-}
-
-/// Shares out [0, count), and calls `visit(worker, share)`. Each worker may own scratch memory.
-template <class Visit>
-void for_each_worker(Index workers, Index count, const Visit& visit) {
-  cpu::parallel_for(workers, workers, [&](Index begin, Index end) {
-    visit(begin, cpu::Range{cpu::share(count, workers, begin).begin,
-                            cpu::share(count, workers, end - 1).end});
-  });
-}
-
-/// How many threads a job of this size should have, if it has `parts` at most.
-Index workers_for(Index parts, Index bytes, Index operations);
-
 }  // namespace foothill::mhc
