@@ -83,6 +83,7 @@ void convert_rows(cpu::Grid<std::byte> to, cpu::Grid<const std::byte> from, cpu:
 }
 
 /// Takes the side that is not dense through a buffer.
+// NOLINTNEXTLINE(misc-no-recursion): see cpu::transfer.
 HWY_NOINLINE void transfer_strided(const cpu::Matrix<std::byte>& to,
                                    const cpu::Matrix<const std::byte>& from, cpu::TileSize size) {
   constexpr Index kElements = 1024;
@@ -103,6 +104,7 @@ HWY_NOINLINE void transfer_strided(const cpu::Matrix<std::byte>& to,
 
 }  // namespace
 
+// NOLINTNEXTLINE(misc-no-recursion): see cpu::transfer.
 void convert_tile(const cpu::Matrix<std::byte>& to, const cpu::Matrix<const std::byte>& from,
                   cpu::TileSize size) {
   using enum DType;
