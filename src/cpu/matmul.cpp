@@ -91,8 +91,7 @@ void Factor::pack(std::byte* packed, Range panels, Grid<const std::byte> source,
 
 void Factor::multiply(const Product& product, Epilogue epilogue) const {
   const Index strips = ceil_div(product.panels.size(), kStripPanels);
-  for (Index row = 0; row < product.rows; row += block_rows_) {
-    const Range rows{row, std::min(row + block_rows_, product.rows)};
+  for_each_part({0, product.rows}, block_rows_, [&](Range rows) {
     for (Index strip = 0; strip < strips; ++strip) {
       const Index first =
           product.panels.begin + (product.backwards ? strips - 1 - strip : strip) * kStripPanels;
@@ -100,7 +99,7 @@ void Factor::multiply(const Product& product, Epilogue epilogue) const {
       is_transposed() ? multiply_dot(product, rows, panels) : multiply_outer(product, rows, panels);
       epilogue(rows, columns(panels));
     }
-  }
+  });
 }
 
 void Factor::multiply_outer(const Product& product, Range rows, Range panels) const {
