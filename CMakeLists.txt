@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 4.4)
-project(foothill VERSION 0.4.1 LANGUAGES CXX DESCRIPTION "Fused neural-network operators")
+project(foothill VERSION 0.4.2 LANGUAGES CXX DESCRIPTION "Fused neural-network operators")
 
 # The newest cross-compiler that the AArch64 tests can get is GCC 15.
 if((CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)

@@ -117,14 +117,16 @@ auto gather_for(Index stride, Index count) -> void (*)(Destination, Source, Tile
 }
 
 /// Transposes squares whose sides are 16 bytes, as many side by side as fill a vector. Each round
-/// of interleaving moves one bit of an element's row number into its column number.
-template <class D>
+/// of interleaving moves one bit of an element's row number into its column number. Only every
+/// `Step`th row from `First` is kept, and the compiler drops the work for the others.
+template <int Step, int First, class D>
 HWY_INLINE void transpose_squares(D tag, Destination to, Source source) {
   constexpr int kSide = 16 / sizeof(hn::TFromD<D>);
   hn::Vec<D> rows[kSide];
   hn::Vec<D> next[kSide];
   for (int i = 0; i < kSide; ++i)
-    rows[i] = load_groups(tag, source.at(0, i).data, kSide * source.column_stride);
+    rows[i] = load_groups(tag, source.at(0, i).data - First * sizeof(hn::TFromD<D>),
+                          kSide * source.column_stride);
   for (int moved = 1; moved < kSide; moved *= 2) {
     for (Index i = 0; i < kSide / 2; ++i) {
       next[2 * i] = hn::InterleaveLower(tag, rows[i], rows[i + kSide / 2]);
@@ -132,24 +134,25 @@ HWY_INLINE void transpose_squares(D tag, Destination to, Source source) {
     }
     for (int i = 0; i < kSide; ++i) rows[i] = next[i];
   }
-  for (int i = 0; i < kSide; ++i) store_vector(rows[i], to.at(i, 0).data);
+  for (int i = 0; i < kSide / Step; ++i) store_vector(rows[First + Step * i], to.at(i, 0).data);
 }
 
-/// The destination is dense along its rows, and the source down its columns. It reads at most 16
-/// columns at once, since their lines may all fall in one set of the cache.
-template <class Lane, Index Columns = HWY_MIN(16, kVectorBytes / sizeof(Lane))>
+/// The destination is dense along its rows, and the source's columns take every `Step`th element.
+/// It reads at most 16 columns at once, since their lines may all fall in one set of the cache.
+template <class Lane, int Step = 1, Index Columns = HWY_MIN(16, kVectorBytes / sizeof(Lane))>
 void transpose(Destination to, Source source, TileSize size) {
   constexpr Index kSide = 16 / sizeof(Lane);
   if constexpr (Columns > kSide) {
-    if (size.columns < Columns) return transpose<Lane, Columns / 2>(to, source, size);
+    if (size.columns < Columns) return transpose<Lane, Step, Columns / 2>(to, source, size);
   }
-  // The last tile of each direction steps back to end at the edge.
+  // The last tile of each direction steps back to end at the edge, where no gap may be read.
+  const hn::CappedTag<Lane, Columns> tag;
+  const Index last = size.rows - kSide / Step;
   for (Index column = 0; column < size.columns; column += Columns) {
-    for (Index row = 0; row < size.rows; row += kSide) {
-      const Index r = HWY_MIN(row, size.rows - kSide);
-      const Index c = HWY_MIN(column, size.columns - Columns);
-      transpose_squares(hn::CappedTag<Lane, Columns>(), to.at(r, c), source.at(r, c));
-    }
+    const Index c = HWY_MIN(column, size.columns - Columns);
+    for (Index r = 0; r < last; r += kSide / Step)
+      transpose_squares<Step, 0>(tag, to.at(r, c), source.at(r, c));
+    transpose_squares<Step, Step - 1>(tag, to.at(last, c), source.at(last, c));
   }
 }
 
@@ -184,6 +187,8 @@ void copy_lanes(Destination to, Source source, TileSize size) {
       return transpose<Lane>(to, source, size);
     if (const auto gather = gather_for<Lane>(source.column_stride, size.columns))
       return gather(to, source, size);
+    if (source.row_stride == 2 * kWidth && size.rows * kWidth >= 16)
+      return transpose<Lane, 2>(to, source, size);
     if (gather_for<Lane>(source.row_stride, size.rows) != nullptr)
       return gather_and_transpose<Lane>(to, source, size);
   }

@@ -20,8 +20,10 @@ using cpu::WeavePattern;
 using cpu::WeaveRows;
 using cpu::WeaveSteps;
 
-/// For each line of a row that is written, asks for a line of the next way and streams a line of
-/// the backlog. Doing either all at once would stall the shuffles.
+constexpr Index kBurstBytes = 8 * cpu::kLineBytes;
+
+/// For each few lines of a row that are written, asks for as many of the next way and streams as
+/// many of the backlog. Doing either all at once would stall the shuffles.
 class Pacer {
  public:
   HWY_INLINE Pacer(const WeavePattern& pattern, const std::byte* source, Index lookahead,
@@ -31,29 +33,37 @@ class Pacer {
         ways_(pattern.ways),
         way_stride_(pattern.way_stride),
         backlog_(backlog),
-        owed_(lookahead == 0 ? kNever : 0) {}
+        active_(lookahead != 0) {}
 
-  bool active() const { return owed_ != kNever; }
-
-  HWY_INLINE void wrote(Index bytes) {
-    for (owed_ += bytes; owed_ > 0; owed_ -= cpu::kLineBytes) {
-      work_off<cpu::kLineBytes>(backlog_);
-      cpu::prefetch(source_, offset_ + way_ * way_stride_);
-      if (++way_ < ways_) continue;
-      way_ = 0;
-      offset_ += cpu::kLineBytes;
+  /// Calls `write(some)` until there have been `count` items, which go a `burst` at a time.
+  template <class Write>
+  HWY_INLINE void pace(Index count, Index burst, Index item_bytes, const Write& write) {
+    for (Index some = 0; count > 0; count -= some) {
+      some = active_ ? HWY_MIN(count, burst) : count;
+      if (active_) keep_up(some * item_bytes);
+      write(some);
     }
   }
 
  private:
-  static constexpr Index kNever = std::numeric_limits<Index>::min();
+  HWY_INLINE void keep_up(Index bytes) {
+    for (owed_ += bytes; owed_ > 0; owed_ -= kBurstBytes) {
+      work_off<kBurstBytes>(backlog_);
+      for (Index at = 0; at < kBurstBytes; at += cpu::kLineBytes)
+        cpu::prefetch(source_, offset_ + way_ * way_stride_ + at);
+      if (++way_ < ways_) continue;
+      way_ = 0;
+      offset_ += kBurstBytes;
+    }
+  }
 
   const std::byte* source_;
   Index offset_;
   Index ways_;
   Index way_stride_;
   cpu::Backlog* backlog_;
-  Index owed_;
+  bool active_;
+  Index owed_ = 0;
   Index way_ = 0;
 };
 
@@ -62,15 +72,16 @@ template <class Copy>
 HWY_INLINE void copy_units(const Copy& copy, const WeavePattern& pattern, std::byte* row,
                            const std::byte* source, Index first, Index end, Pacer pacer) {
   const auto [unit, stride, ways, way_stride, first_way] = pattern;
-  const bool paced = pacer.active();
+  const Index burst = ceil_div(kBurstBytes, unit);
   Index way = first == 0 ? first_way : (first + first_way) % ways;
   Index along = first == 0 ? 0 : (first + first_way) / ways * stride;
   for (Index start = first; start < HWY_MIN(end, first + ways); ++start) {
     Index from = along + way * way_stride;
-    for (Index to = start * unit; to < end * unit; to += ways * unit, from += stride) {
-      if (paced) pacer.wrote(unit);
-      copy(row + to, source + from);
-    }
+    Index to = start * unit;
+    pacer.pace(ceil_div(end - start, ways), burst, unit, [&](Index some) FOOTHILL_LAMBDA {
+#pragma GCC unroll 2
+      for (; some > 0; --some, to += ways * unit, from += stride) copy(row + to, source + from);
+    });
     if (++way < ways) continue;
     way = 0;
     along += stride;
@@ -184,7 +195,6 @@ struct LaneWindow {
 template <class Window, int Windows>
 void shuffle_rows(const WeavePattern& pattern, const WeaveSteps& steps, const WeaveRows& rows) {
   constexpr Index kWidth = sizeof(hn::Vec<typename Window::D>);
-  constexpr Index kStepsPerLine = cpu::kLineBytes / kWidth;
   Window windows[Windows];
   Index offsets[Windows];
   for (int w = 0; w < Windows; ++w) {
@@ -212,17 +222,15 @@ void shuffle_rows(const WeavePattern& pattern, const WeaveSteps& steps, const We
       return result;
     };
     const auto take_steps = [&](Index count, bool streaming) FOOTHILL_LAMBDA {
+#pragma GCC unroll 2
       for (Index step = 0; step < count; ++step, to += step_bytes, from += advance)
         store_vector(shuffled(), to, streaming);
     };
     const Index whole = HWY_MIN(safe, whole_stores);
     const bool streaming = rows.target.streaming;
-    for (Index line = whole / kStepsPerLine; line > 0; --line) {
-      pacer.wrote(kStepsPerLine * step_bytes);
-      streaming ? take_steps(kStepsPerLine, true) : take_steps(kStepsPerLine, false);
-    }
-    pacer.wrote(whole % kStepsPerLine * step_bytes);
-    take_steps(whole % kStepsPerLine, false);
+    pacer.pace(whole, kBurstBytes / kWidth, step_bytes, [&](Index some) FOOTHILL_LAMBDA {
+      streaming ? take_steps(some, true) : take_steps(some, false);
+    });
     for (Index step = whole; step < safe; ++step, to += step_bytes, from += advance) {
       Tail last;
       store_vector(shuffled(), last.data);

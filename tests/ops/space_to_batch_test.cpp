@@ -56,6 +56,20 @@ TEST_P(SpaceToBatch, AnyRankBlocksAndMargins) {
   }
 }
 
+TEST_P(SpaceToBatch, TransposedImagesOfManyChannels) {
+  const auto input_only = [](std::size_t i) { return i == 0 ? View::transposed : View::dense; };
+  for (const DType dtype : {u8, f16, f32, f64}) {
+    for (const Index block : {2, 4}) {
+      for (Index width = 2; width < 80; width += 1 + width / 8) {
+        const auto channels = static_cast<Index>(2 + random() % 40);
+        const Case call = space_batch_case(true, {dtype, {2, width, channels}},
+                                           {{block}, {round_up(width, block) - width, 0}});
+        ASSERT_TRUE(runs_right(call, make_arrays(call, random, input_only)));
+      }
+    }
+  }
+}
+
 TEST_P(SpaceToBatch, ABlockLongerThanATile) {
   for (const bool to_batch : {true, false}) {
     const Case call = space_batch_case(to_batch, {f64, {1, 2990}}, {{1500}, {7, 3}});
