@@ -139,6 +139,7 @@ HWY_INLINE void transpose_squares(D tag, Destination to, Source source) {
 
 /// The destination is dense along its rows, and the source's columns take every `Step`th element.
 /// It reads at most 16 columns at once, since their lines may all fall in one set of the cache.
+/// The tile must be at least a square each way.
 template <class Lane, int Step = 1, Index Columns = HWY_MIN(16, kVectorBytes / sizeof(Lane))>
 void transpose(Destination to, Source source, TileSize size) {
   constexpr Index kSide = 16 / sizeof(Lane);

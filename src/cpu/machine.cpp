@@ -52,7 +52,7 @@ Schedule schedule(Index bytes, Index operations) {
   // While it fits the cache, a loop with little arithmetic is faster left to the hardware's
   // prefetcher.
   return {.tasks = std::max({Index{1}, bytes / kBytesPerTask, operations / kOperationsPerTask}),
-          .prefetch = streaming || (bytes > kPrefetchAbove && operations > bytes),
+          .prefetch = streaming || (bytes > kPrefetchAbove && operations >= bytes),
           .streaming = streaming};
 }
 

@@ -1,7 +1,6 @@
 #include "cpu/weave.h"
 
 #include <algorithm>
-#include <limits>
 
 #include "cpu/targets.h"
 
@@ -22,8 +21,9 @@ using cpu::WeaveSteps;
 
 constexpr Index kBurstBytes = 8 * cpu::kLineBytes;
 
-/// For each few lines of a row that are written, asks for as many of the next way and streams as
-/// many of the backlog. Doing either all at once would stall the shuffles.
+/// Before each burst of a row is written, asks for as much of the next way and streams as much of
+/// the backlog. A whole tile's would stall the shuffles, and a line's would cost as much as they
+/// do. A short row takes a whole burst too, which is faster than an exact count.
 class Pacer {
  public:
   HWY_INLINE Pacer(const WeavePattern& pattern, const std::byte* source, Index lookahead,
@@ -70,15 +70,16 @@ class Pacer {
 /// Copies units [first, end) of one row, and touches no other byte.
 template <class Copy>
 HWY_INLINE void copy_units(const Copy& copy, const WeavePattern& pattern, std::byte* row,
-                           const std::byte* source, Index first, Index end, Pacer pacer) {
+                           const std::byte* source, Index first, Index end, Index burst,
+                           Pacer pacer) {
   const auto [unit, stride, ways, way_stride, first_way] = pattern;
-  const Index burst = ceil_div(kBurstBytes, unit);
   Index way = first == 0 ? first_way : (first + first_way) % ways;
   Index along = first == 0 ? 0 : (first + first_way) / ways * stride;
   for (Index start = first; start < HWY_MIN(end, first + ways); ++start) {
     Index from = along + way * way_stride;
     Index to = start * unit;
-    pacer.pace(ceil_div(end - start, ways), burst, unit, [&](Index some) FOOTHILL_LAMBDA {
+    const Index count = ways == 1 ? end - start : ceil_div(end - start, ways);
+    pacer.pace(count, burst, unit, [&](Index some) FOOTHILL_LAMBDA {
 #pragma GCC unroll 2
       for (; some > 0; --some, to += ways * unit, from += stride) copy(row + to, source + from);
     });
@@ -91,7 +92,7 @@ HWY_INLINE void copy_units(const Copy& copy, const WeavePattern& pattern, std::b
 HWY_NOINLINE void finish_row(const WeavePattern& pattern, std::byte* row, const std::byte* source,
                              Index first, Index end) {
   with_copier(pattern.unit, [&](const auto& copy) FOOTHILL_LAMBDA {
-    copy_units(copy, pattern, row, source, first, end, {pattern, source, 0, nullptr});
+    copy_units(copy, pattern, row, source, first, end, end, {pattern, source, 0, nullptr});
   });
 }
 
@@ -126,9 +127,10 @@ void copy_rows(const WeavePattern& pattern, const WeaveSteps& /*none*/, const We
   const bool one_run = pattern.ways == 1 && pattern.stride == pattern.unit && rows.count > 0;
   const Index count = one_run ? 1 : rows.count;
   const Index bytes = one_run ? rows.count * pattern.unit : pattern.unit;
+  const Index burst = ceil_div(kBurstBytes, pattern.unit);
   const auto copy_all = [&](const auto& copy) FOOTHILL_LAMBDA {
     for_each_row(rows, pattern.unit, [&](std::byte* row, const std::byte* source) FOOTHILL_LAMBDA {
-      copy_units(copy, pattern, row, source, 0, count,
+      copy_units(copy, pattern, row, source, 0, count, burst,
                  {pattern, source, one_run ? 0 : rows.lookahead, rows.target.backlog});
     });
   };

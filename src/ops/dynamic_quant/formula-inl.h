@@ -1,5 +1,5 @@
 struct Dequantize {
-  static constexpr Index kOperations = 4;
+  static constexpr Index kOperations = 2;
 
   template <class V>
   FOOTHILL_FORMULA std::array<V, 1> operator()(const V& values, const V& scale) const {
