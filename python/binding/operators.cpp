@@ -84,8 +84,16 @@ Layout as_codes(Layout stored, DType codes, const Argument& argument) {
   const bool in_bytes = codes == DType::i4 || codes == DType::hif8;
   if (const DType wanted = in_bytes ? DType::u8 : codes;
       stored.present() && stored.dtype != wanted) {
-    argument.refuse(Error::Kind::dtype, "is {}, but that dtype is stored as {}", to_string(stored),
-                    name_of(wanted));
+    const std::string_view chosen =
+        std::ranges::find(kCodes, codes, [](const auto& named) { return named.second; })->first;
+    argument.refuse(Error::Kind::dtype, "is {}, but must be {}, since dtype is '{}'",
+                    to_string(stored), name_of(wanted), chosen);
+  }
+  if (codes == DType::i4 && stored.shape.rank() > 0 && stored.shape.back() > 1 &&
+      stored.strides.back() != 1 && !std::ranges::contains(stored.shape, 0)) {
+    argument.refuse(Error::Kind::value,
+                    "has strides {}, but the last must be 1, since dtype is 'int4'",
+                    to_string(stored.strides));
   }
   if (!stored.present()) return stored;
   stored.dtype = codes;

@@ -195,8 +195,13 @@ X = np.ones((4, 6), np.float32)
         (TypeError, "must be a tuple of the 3 results", lambda: foothill.dynamic_quant(X, out=X)),
         (
             TypeError,
-            "stored as int8",
+            "values is u8[4, 6], but must be int8, since dtype is 'int8'",
             lambda: foothill.dynamic_quant(X, out=(X.astype("u1"), None)),
+        ),
+        (
+            ValueError,
+            "values has strides [1, 6], but the last must be 1, since dtype is 'int4'",
+            lambda: foothill.dequantize(X.astype("u1").T, X[0], dtype="int4"),
         ),
         (TypeError, "uint8 values need", lambda: foothill.dequantize(X.astype("u1"), X[:, 0])),
         (
